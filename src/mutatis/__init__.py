@@ -1,0 +1,1 @@
+"""Adaptive machine translation from a translation memory."""

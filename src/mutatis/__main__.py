@@ -1,0 +1,3 @@
+from mutatis.cli.main import main
+
+main()

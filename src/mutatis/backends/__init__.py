@@ -1,0 +1,1 @@
+"""Ways to call a model, each behind `mutatis.protocols.Backend`."""

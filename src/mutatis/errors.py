@@ -1,0 +1,37 @@
+"""Failures that users can act on. The command line prints the message and exits with `status`."""
+
+
+class MutatisError(Exception):
+    """Base of every error that mutatis raises on purpose."""
+
+    status = 2
+
+
+class InputError(MutatisError):
+    """A file or an option is wrong. The message names the file, the place and the cause."""
+
+
+class MissingExtraError(InputError):
+    """An optional dependency is not installed."""
+
+    def __init__(self, extra: str, purpose: str) -> None:
+        super().__init__(
+            f"{purpose} needs the '{extra}' extra: "
+            f'run pip install ".[{extra}]" in your mutatis checkout'
+        )
+
+
+class ModelError(MutatisError):
+    """The model or its server cannot go on: unknown name, refused key, spent quota."""
+
+    status = 3
+
+
+class RequestError(MutatisError):
+    """One request failed; the others may still succeed."""
+
+    status = 1
+
+
+class ContextError(RequestError):
+    """A prompt and its answer do not fit the model's context."""
