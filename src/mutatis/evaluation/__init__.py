@@ -1,0 +1,1 @@
+"""Scores against references, their significance, and what a run cost."""
