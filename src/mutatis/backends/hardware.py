@@ -1,0 +1,41 @@
+"""What this machine's processors can do: the device, the number formats and the free memory."""
+
+import psutil
+import torch
+
+from mutatis.settings import Precision
+
+DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+
+
+def device() -> str:
+    return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def float_dtype(precision: Precision) -> torch.dtype:
+    """The named format; for `auto`, and for the floats around `int8`, the fastest native one."""
+    if precision in DTYPES:
+        return DTYPES[precision]
+    if device() == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.bfloat16 if native else torch.float16
+    # Emulated bf16 is several times slower than fp32.
+    return torch.bfloat16 if _cpu_has("avx512_bf16", "amx_bf16", "bf16") else torch.float32
+
+
+def has_int8() -> bool:
+    """Whether oneDNN has exact int8 products here. Without VNNI they saturate at 16 bits."""
+    vnni = _cpu_has("avx512_vnni", "avx_vnni", "amx_int8")
+    return device() == "cpu" and vnni and torch.backends.mkldnn.is_available()
+
+
+def free_memory() -> int:
+    """Bytes that are free on the device."""
+    if device() == "cuda":
+        return torch.cuda.mem_get_info()[0]
+    return int(psutil.virtual_memory().available)
+
+
+def _cpu_has(*features: str) -> bool:
+    capabilities = torch.cpu.get_capabilities()
+    return any(capabilities.get(feature) for feature in features)
