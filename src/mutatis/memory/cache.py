@@ -1,0 +1,102 @@
+"""Arrays kept on disk between runs, and mapped into memory rather than read.
+
+A file is a checksum, a line of JSON (format, key, each array's type and length), and the arrays'
+bytes. Whatever does not check out is built again, so the folder may be deleted at any time.
+"""
+
+import hashlib
+import json
+import logging
+import mmap
+import zlib
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import numpy as np
+
+from mutatis.atomic import write_atomically
+from mutatis.errors import InputError
+from mutatis.retrieval.index import Arrays
+from mutatis.settings import cache_folder
+
+FORMAT = 1  # raise it when the layout, or what is stored in it, changes
+ALIGNMENT = 8
+CHECKSUM_BYTES = 8
+
+log = logging.getLogger(__name__)
+
+
+class ArrayCache:
+    """The cached parts of one memory. Each is replaced when `contents` or its own key changes."""
+
+    def __init__(self, name: str, contents: str) -> None:
+        self._name = _digest(name)
+        self._contents = _digest(contents)
+
+    def get(self, part: str, key: str, build: Callable[[], Arrays]) -> Arrays:
+        with ExitStack() as stack:
+            try:
+                path = cache_folder() / "indexes" / self._name / f"{self._contents}.{part}"
+                if arrays := _load(path, key):
+                    return arrays
+                from filelock import FileLock
+
+                stack.enter_context(FileLock(path.with_name("lock")))
+            except OSError as error:
+                _warn(error)
+                return build()
+            # The run that held the lock before us may have built it.
+            return _load(path, key) or self._build(path, key, build)
+
+    def _build(self, path: Path, key: str, build: Callable[[], Arrays]) -> Arrays:
+        arrays = build()
+        for other in path.parent.iterdir():  # stale parts, and what a killed run left
+            if other.name != "lock" and other.stem != self._contents:
+                with suppress(OSError):  # Windows keeps a file that another run has mapped
+                    other.unlink()
+        try:
+            write_atomically(path, _serialize(arrays, key))
+        except InputError as error:
+            _warn(error)
+        return _load(path, key) or arrays
+
+
+def _serialize(arrays: Arrays, key: str) -> bytes:
+    layout = [(name, array.dtype.str, len(array)) for name, array in arrays.items()]
+    header = json.dumps({"format": FORMAT, "key": key, "arrays": layout}).encode() + b"\n"
+    pieces: list[bytes | memoryview] = []
+    checksum = 0
+    for piece in (header, *(array.data.cast("B") for array in arrays.values())):
+        padding = bytes(-len(piece) % ALIGNMENT)
+        pieces += piece, padding
+        checksum = zlib.crc32(padding, zlib.crc32(piece, checksum))
+    return b"".join([b"%08x" % checksum, *pieces])
+
+
+def _load(path: Path, key: str) -> Arrays | None:
+    """None where the file is missing, damaged, of another format or for another key."""
+    try:
+        with path.open("rb") as file:
+            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        if int(data.read(CHECKSUM_BYTES), 16) != zlib.crc32(memoryview(data)[CHECKSUM_BYTES:]):
+            return None
+        header = json.loads(data.readline())
+        if header["format"] != FORMAT or header["key"] != key:
+            return None
+        arrays, offset = {}, data.tell()
+        for name, dtype, length in header["arrays"]:
+            offset += -offset % ALIGNMENT
+            arrays[name] = np.frombuffer(data, dtype, length, offset)  # refuses Python objects
+            offset += arrays[name].nbytes
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+    return arrays
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:32]
+
+
+def _warn(error: Exception) -> None:
+    log.warning("The memory's index is not cached, so the next run builds it again: %s", error)
