@@ -59,10 +59,18 @@ def corpus_scores(
             f"{len(hypotheses):,} translations cannot be scored against "
             f"{len(references):,} references"
         )
-    metric = _bleu(tokenizer or choose_tokenizer(language, references), sentence=False)
+    tokenizer = tokenizer or choose_tokenizer(language, references)
+    metric = _bleu(tokenizer, sentence=False)
+    tokenize_word = cache(metric.tokenizer)
 
     def tokenized(texts: Sequence[str]) -> list[str]:
-        return [metric.tokenizer(text.rstrip()) for text in texts]
+        # Within a line, 13a never looks past a space, so a word is tokenized only once.
+        return [
+            " ".join(map(tokenize_word, text.split()))
+            if tokenizer == "13a" and "\n" not in text
+            else metric.tokenizer(text.rstrip())
+            for text in texts
+        ]
 
     chunks = [slice(start, start + CHUNK) for start in range(0, len(references), CHUNK)]
     words = np.vstack(
