@@ -1,0 +1,153 @@
+"""Whether a translation takes the same arguments as its source, at least as strictly as msgfmt."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from mutatis.checks.placeholders import Token, blank_out, find_placeholders, is_ordered, styles_of
+from mutatis.types import Finding, Segment
+
+_PRINTF = re.compile(
+    r"%(?:(?P<position>\d+)\$|(?P<name>\(.*\)))?(?P<flags>[-+ #0'I,]*)"
+    r"(?P<width>[\d.*$]*)(?P<type>.*)",
+    re.DOTALL,
+)
+_SAME_IN_C = str.maketrans("ioxXeEFgG", "duuufffff")
+_CANNOT_RENUMBER = {"python-format", "lua-format", "object-pascal-format", "go-format", "d-format"}
+_RESERVED = {"strict_printf": "%", "printf": "%", "strict_brace": "{}", "shell": "$", "lisp": "~"}
+_JAVA_QUOTED = re.compile(r"'[^']*+'?")
+_INVENTED = re.compile(r"(?<![\w%])%(?:\d\$)?[sd@](?!\w)|(?<![\w%])%[1-9](?![\w.,])|%\(\w+\)[sd]")
+_NUMBER = re.compile(r"%.*[diu>]|%L?n|#|.*\b(?:n|num|\w*count|number|total)\b.*", re.IGNORECASE)
+
+
+class Signature(NamedTuple):
+    """What a text asks of the program that formats it."""
+
+    arguments: dict[str, str]  # what identifies each argument -> how it is written
+    strays: Counter[str]  # reserved characters that are part of no placeholder
+
+
+def check_arguments(segment: Segment, target: str, may_omit_count: bool) -> Iterator[Finding]:
+    styles = styles_of(f"{segment.text}\n{segment.other_form}", segment.flags)
+    wanted = _signature(segment.text, styles, segment.flags)
+    found = _signature(target, styles, segment.flags)
+    disclaimed = any(flag.startswith("no-") and flag.endswith("-format") for flag in segment.flags)
+    # Translators rightly turn %I:%M %p into %H:%M.
+    hard = "date" not in styles and not (disclaimed and not styles & _STRICT)
+    missing = wanted.arguments.keys() - found.arguments.keys()
+    added = found.arguments.keys() - wanted.arguments.keys()
+    if segment.other_form and (missing or added):
+        other = _signature(segment.other_form, styles, segment.flags).arguments
+        added -= other.keys()
+    if missing and may_omit_count:
+        missing -= _omissible(segment, wanted, found)
+    if missing or added:
+        message = _describe(
+            [wanted.arguments[k] for k in missing], [found.arguments[k] for k in added]
+        )
+        yield Finding("placeholders", message, hard)
+    elif strays := _new_strays(wanted, found, styles):
+        yield Finding("placeholders", f"a stray {strays} would be read as a placeholder", hard)
+    elif "%" in target and "%" not in segment.text and not found.arguments:
+        if invented := _INVENTED.findall(target):
+            yield Finding("placeholders", _describe([], invented), hard)
+
+
+_STRICT = {"strict_printf", "strict_brace", "shell", "lisp"}
+
+
+def _new_strays(wanted: Signature, found: Signature, styles: frozenset[str]) -> str:
+    if styles & _STRICT and found.strays:
+        return " ".join(found.strays) if found.strays != wanted.strays else ""
+    return "" if wanted.strays else " ".join(found.strays)
+
+
+@lru_cache(maxsize=1024)
+def _signature(text: str, styles: frozenset[str], flags: frozenset[str]) -> Signature:
+    if "java-format" in flags:
+        text = _JAVA_QUOTED.sub("", text)
+    tokens = find_placeholders(text, styles)
+    arguments: dict[str, str] = {}
+    taken = 0  # arguments that unnumbered placeholders have used up
+    numbered = False
+    for token in tokens:
+        ordered = is_ordered(token)
+        if token.style in ("printf", "strict_printf"):
+            for key in _printf_keys(token, taken, flags):
+                arguments[key] = token.text
+                taken += ordered
+            numbered |= "$" in token.text
+        elif token.style != "percent":
+            taken += ordered
+            arguments[f"{taken} {token.text}" if ordered else _name(token)] = token.text
+    if numbered and taken:
+        arguments["mixed"] = "a mix of numbered and unnumbered placeholders"
+    reserved = {character for style in styles for character in _RESERVED.get(style, "")}
+    rest = blank_out(text, tokens) if reserved else ""
+    return Signature(arguments, +Counter({c: rest.count(c) for c in sorted(reserved)}))
+
+
+def _name(token: Token) -> str:
+    return token.text.replace(" ", "") if token.style == "mustache" else token.text
+
+
+def _printf_keys(token: Token, taken: int, flags: frozenset[str]) -> list[str]:
+    """A key for each argument that the directive reads: `%.*s` reads two."""
+    parts = _PRINTF.fullmatch(token.text)
+    if parts is None or token.text in ("%m", "%<", "%>", "%'"):
+        return [token.text]
+    kind = parts["type"]
+    if token.style == "printf" or "c-format" in flags:
+        kind = kind[:-1] + kind[-1].translate(_SAME_IN_C)
+        kind += "I" if "I" in parts["flags"] and kind[-1] not in "duf" else ""
+    else:  # other languages differ in the flags and precisions that they allow
+        kind += parts["flags"].replace("-", "") + "." * ("." in parts["width"])
+    if parts["name"]:
+        return [parts["name"] + kind + "*" * parts["width"].count("*")]
+    if parts["position"] and flags & _CANNOT_RENUMBER:
+        return [token.text]
+    stars = re.findall(r"\*(\d*)", parts["width"])
+    reads = [*((position, "d") for position in stars), (parts["position"], kind)]
+    return [f"{position or taken + n} {kind}" for n, (position, kind) in enumerate(reads, 1)]
+
+
+def _omissible(segment: Segment, wanted: Signature, found: Signature) -> set[str]:
+    """The count, which a form for a single number may spell out."""
+    counter = count_placeholder(segment)
+    keys = {key for key, text in wanted.arguments.items() if counter and text == counter.text}
+    positions = [key for key in wanted.arguments if key[0].isdigit()]
+    if keys & set(positions):
+        # Only the last argument of printf can go unread, and in Python not even that.
+        return set() if "python-format" in segment.flags else keys & {max(positions)}
+    return keys
+
+
+def count_placeholder(segment: Segment) -> Token | None:
+    """The placeholder that shows a plural form's number, if one can be told."""
+    styles = styles_of(f"{segment.text}\n{segment.other_form}", segment.flags)
+    tokens = [t for t in find_placeholders(segment.text, styles) if t.style != "percent"]
+    if "hash" in styles:
+        return next((token for token in tokens if token.style == "hash"), None)
+    numbers = [token for token in tokens if _NUMBER.fullmatch(token.text)]
+    # The count stands before the first word in which singular and plural differ.
+    pairs = zip(segment.text, segment.other_form, strict=False)
+    differs = next((n for n, (a, b) in enumerate(pairs) if a != b), len(segment.other_form))
+    before = [token for token in numbers or tokens if token.start <= differs]
+    if not before:
+        return numbers[0] if numbers else None
+    is_near = len(segment.text[before[-1].end : differs].split()) <= 2
+    return before[-1] if numbers or is_near else None
+
+
+def _describe(missing: Iterable[str], added: Iterable[str]) -> str:
+    lost, new = sorted(missing), sorted(added)
+    if lost == new:
+        return f"{', '.join(lost)} must keep the source's order, or be numbered"
+    return describe_difference(lost, new)
+
+
+def describe_difference(missing: Iterable[str], added: Iterable[str]) -> str:
+    lists = {"missing": ", ".join(missing), "not in the source": ", ".join(added)}
+    return "; ".join(f"{label}: {items}" for label, items in lists.items() if items)

@@ -1,0 +1,97 @@
+"""Where a text may be cut, and how a sentence that was wrapped over lines gets its breaks back."""
+
+import re
+from collections.abc import Iterator
+from itertools import accumulate
+
+from mutatis.checks.codes import WIDE, find_codes
+from mutatis.checks.markup import tag_name
+from mutatis.checks.placeholders import Token, blank_out
+
+MOST_SENTENCES = 4  # longer texts are cut, because models skip sentences in them
+LONGEST_PART = 600
+
+Span = tuple[int, int]
+
+LINE_BREAK = re.compile(r"(?<!\s)\s*?[\n\r\v\f\x85\u2028\u2029]\s*+")
+_GAP = re.compile(r"\s{2,}+|[^\S \xa0\u202f\u2009\u3000]")
+_SENTENCE_END = re.compile(
+    r"""(?:(?<=[.!?…؟।])|(?<=[.!?…]["'”“’»)]))\s++|(?<=[。！？])(?![」』”）])\s*+"""
+)
+_ABBREVIATION = re.compile(
+    r"(?:\b\w|\b\d+|\b(?:Mrs?|Ms|Dr|Prof|St|Nr|No|Abs|Art|bzw|vgl|ca|vs))\.$"
+)
+_BLOCKS = frozenset(
+    "p div li ul ol dl dt dd table tr td th h1 h2 h3 h4 h5 h6 hr html head body qt title para "
+    "item list blockquote".split()
+)
+
+
+def cuts(text: str, codes: list[Token]) -> Iterator[Span]:
+    """Stretches that no sentence runs across: paragraph breaks, column gaps and block tags."""
+    yield from ((c.start, c.end) for c in codes if c.style == "tag" and tag_name(c) in _BLOCKS)
+    hidden = blank_out(text, codes, "x")
+    for gap in _GAP.finditer(hidden):
+        before = hidden[max(0, gap.start() - 60) : gap.start()]
+        if not _is_inside_prose(before, gap[0], hidden[gap.end() : gap.end() + 2]):
+            yield gap.span()
+
+
+def _is_inside_prose(before: str, gap: str, after: str) -> bool:
+    if not before or not after:
+        return False
+    if gap == "  ":
+        return before[-1] in ".!?"
+    if gap.strip(" ") not in ("\n", "\r\n") or before[-1] in ".!?:。！？：":
+        return False
+    line = before.rpartition("\n")[2]
+    if "\n " in gap and len(line) < 40:  # an indented list
+        return False
+    is_full = len(line) >= 50 or before[-1] == ","
+    return after[0].islower() or (is_full and (after[0].isalnum() or after[0] in "\"'(„“«"))
+
+
+def sentence_cuts(text: str, codes: list[Token]) -> list[Span]:
+    """The gaps between sentences, where the text is too long to be translated in one piece."""
+    hidden = blank_out(text, codes, "x")
+    gaps = [
+        gap.span()
+        for gap in _SENTENCE_END.finditer(hidden)
+        if gap.end() < len(text)
+        and not hidden[gap.end()].islower()
+        and not _ABBREVIATION.search(
+            hidden[max(0, gap.start() - 8) : gap.start()].lstrip("0123456789")
+        )
+    ]
+    return gaps if len(gaps) >= MOST_SENTENCES or len(text) > LONGEST_PART else []
+
+
+def unwrap(text: str) -> str:
+    """The text on one line."""
+
+    def joint(gap: re.Match[str]) -> str:
+        return (
+            "" if WIDE.match(text, max(0, gap.start() - 1)) and WIDE.match(text, gap.end()) else " "
+        )
+
+    return LINE_BREAK.sub(joint, text)
+
+
+def rewrap(translation: str, source: str, flags: frozenset[str]) -> str:
+    """Break the translation into lines in the proportions of the source's."""
+    breaks = LINE_BREAK.findall(source)
+    if not breaks or "\n" in translation:
+        return translation
+    hidden = blank_out(translation, find_codes(translation, flags), "x")
+    places = [gap.span() for gap in re.finditer(rf" ++|(?<={WIDE.pattern})(?=\w)", hidden)]
+    ends = list(accumulate(len(line) + 1 for line in LINE_BREAK.split(source)))
+    pieces, position, index = [], 0, 0
+    for line_break, end in zip(breaks, ends, strict=False):
+        ideal = end / ends[-1] * (len(translation) + 1) - 1
+        while index + 1 < len(places) and places[index][0] + places[index + 1][0] < 2 * ideal:
+            index += 1
+        if index < len(places):
+            pieces += [translation[position : places[index][0]], line_break]
+            position = places[index][1]
+            index += 1
+    return "".join(pieces) + translation[position:]

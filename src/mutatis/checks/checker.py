@@ -1,0 +1,131 @@
+"""All checks of one translation against its source."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+from mutatis.checks import icu
+from mutatis.checks.accelerators import check_accelerator, find_accelerator, remove_markers
+from mutatis.checks.arguments import check_arguments
+from mutatis.checks.codes import WIDE, prose
+from mutatis.checks.glossary import Glossary, is_used
+from mutatis.checks.markup import check_markup, find_tags
+from mutatis.checks.placeholders import blank_out
+from mutatis.checks.plurals import plural_numbers, stands_alone
+from mutatis.checks.wording import check_wording
+from mutatis.types import Finding, Segment, Term
+
+_CODE = re.compile(r"[%{}$~#<&_']")
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+class Checker:
+    """Hard findings mean a broken string. Soft ones are for a reviewer's attention."""
+
+    def __init__(
+        self,
+        source_language: str | None,
+        target_language: str | None,
+        glossary: Sequence[Term] = (),
+    ) -> None:
+        self._language = target_language
+        self._same_language = bool(target_language) and (
+            _primary(source_language) == _primary(target_language)
+        )
+        self._glossary = Glossary(glossary)
+        self._terms = lru_cache(maxsize=1024)(self._find_terms)
+
+    def terms(self, text: str) -> tuple[Term, ...]:
+        """The glossary's terms that occur in a source text."""
+        return self._terms(text) if self._glossary else ()
+
+    def _find_terms(self, text: str) -> tuple[Term, ...]:
+        return self._glossary.find(_readable(text, text, frozenset()))
+
+    def check(self, segment: Segment, target: str) -> tuple[Finding, ...]:
+        """What is wrong with the translation, hard findings first."""
+        if not target.strip() and segment.text.strip():
+            return (Finding("empty", "the translation is empty", True),)
+        findings = [*_check_space(segment.text, target), *_check_size(segment, target)]
+        if icu.has_choice(segment.text):
+            findings += self._check_message(segment, target)
+        else:
+            findings += self._check_text(segment, target)
+        return tuple(sorted(findings, key=lambda finding: not finding.hard))
+
+    def _check_text(self, segment: Segment, target: str) -> Iterator[Finding]:
+        if _CODE.search(segment.text) or _CODE.search(target):
+            is_alone = segment.count is not None and stands_alone(segment.count, self._language)
+            yield from check_arguments(segment, target, may_omit_count=is_alone)
+            yield from check_markup(segment, target)
+            yield from check_accelerator(segment, target)
+        yield from self._check_language(segment, target)
+
+    def _check_message(self, segment: Segment, target: str) -> Iterator[Finding]:
+        try:
+            source = icu.parse(segment.text)
+        except icu.IcuError as error:
+            yield Finding("icu", f"the source is not a valid ICU message: {error}", True)
+            return
+        try:
+            message = icu.parse(target)
+        except icu.IcuError as error:
+            yield Finding("icu", str(error), True)
+            return
+        yield from icu.compare(source, message)
+        for choice in icu.choices(message):
+            needed = plural_numbers(self._language).keys() if choice.kind == "plural" else set()
+            if missing := needed - {branch.selector for branch in choice.branches}:
+                yield Finding("plurals", f"no branch for {', '.join(sorted(missing))}", False)
+        flat = replace(segment, text=icu.flatten(source))
+        yield from check_markup(flat, icu.flatten(message))
+        yield from self._check_language(flat, icu.flatten(message))
+
+    def _check_language(self, segment: Segment, target: str) -> Iterator[Finding]:
+        source = _readable(segment.text, segment.text, segment.flags)
+        target = _readable(target, segment.text, segment.flags)
+        yield from check_wording(source, target, self._same_language)
+        alternatives: dict[str, list[Term]] = {}
+        for term in self.terms(segment.text):
+            alternatives.setdefault(term.source.casefold(), []).append(term)
+        for terms in alternatives.values():
+            if not any(is_used(term, target) for term in terms):
+                wanted = "' or '".join(term.target for term in terms)
+                yield Finding("glossary", f"'{terms[0].source}' should be '{wanted}'", False)
+
+
+@lru_cache(maxsize=256)
+def _readable(text: str, source: str, flags: frozenset[str]) -> str:
+    """The text as a person reads it: without codes and accelerator."""
+    if accelerator := find_accelerator(source):
+        text = remove_markers(text, accelerator.marker)
+    return prose(text, flags)
+
+
+def _primary(language: str | None) -> str:
+    return re.split("[-_@]", language or "")[0].lower()
+
+
+def _check_space(source: str, target: str) -> Iterator[Finding]:
+    for edge, wanted, found in (
+        ("start", source[:1], target[:1]),
+        ("end", source[-1:], target[-1:]),
+    ):
+        if (wanted == "\n") != (found == "\n"):
+            yield Finding("line-breaks", f"only one side has a line break at the {edge}", True)
+        elif wanted.isspace() != found.isspace() and not WIDE.match(found):
+            problem = "missing" if wanted.isspace() else "added"
+            yield Finding("edge-space", f"space is {problem} at the {edge}", False)
+    if "\n" in target.strip() and "\n" not in source:
+        yield Finding("line-breaks", "the source is a single line", False)
+    if _CONTROL.search(target) and (added := set(_CONTROL.findall(target)) - set(source)):
+        yield Finding("characters", f"control character U+{ord(min(added)):04X}", True)
+
+
+def _check_size(segment: Segment, target: str) -> Iterator[Finding]:
+    if segment.max_length is not None:
+        length = len(blank_out(target, find_tags(target), ""))
+        if length > segment.max_length:
+            message = f"{length} characters, and the limit is {segment.max_length}"
+            yield Finding("max-length", message, False)

@@ -1,0 +1,38 @@
+"""All the code in a text, whatever its kind, and the language that is left between."""
+
+import re
+
+from mutatis.checks.markup import find_entities, find_tags
+from mutatis.checks.placeholders import Token, blank_out, find_placeholders, styles_of
+
+LETTER = re.compile(r"[^\W\d_]")
+# Scripts that are written without spaces, and take about a third of the characters.
+WIDE = re.compile(r"[\u2e80-\ua4cf\uf900-\ufaff\uff01-\uff60\U00020000-\U0003ffff]")
+_ADDRESS = re.compile(
+    r"""\b(?:https?|ftp)://[^\s<>"'«»“”„]*[\w/]|(?<![\w.+-])[\w.+-]{1,64}+@[\w-]{1,63}+(?:\.\w+)+""",
+    re.ASCII,
+)
+
+
+def find_codes(text: str, flags: frozenset[str] = frozenset()) -> list[Token]:
+    """Placeholders, tags, entities and addresses in order. One inside another is left out."""
+    tokens = [
+        *find_tags(text, flags),
+        *find_placeholders(text, styles_of(text, flags)),
+        *find_entities(text),
+    ]
+    if "://" in text or "@" in text:
+        tokens += [Token("address", found[0], *found.span()) for found in _ADDRESS.finditer(text)]
+    codes: list[Token] = []
+    for token in sorted(tokens, key=lambda token: (token.start, -token.end)):
+        if not codes or token.start >= codes[-1].end:
+            codes.append(token)
+        elif token.end > codes[-1].end:  # such as an address that ends in a placeholder
+            start = codes[-1].start
+            codes[-1] = Token(codes[-1].style, text[start : token.end], start, token.end)
+    return codes
+
+
+def prose(text: str, flags: frozenset[str] = frozenset()) -> str:
+    """The text with spaces in the place of its codes."""
+    return blank_out(text, find_codes(text, flags))

@@ -1,0 +1,137 @@
+"""Tags and entities: finding them, and whether a translation keeps them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from html import unescape
+from html.entities import html5
+
+from mutatis.checks.arguments import describe_difference
+from mutatis.checks.placeholders import Token, blank_out
+from mutatis.types import Finding, Segment
+
+MARKUP = "markup"  # a flag on the parts of a tagged text, whose tags may close in another part
+
+_TAG = re.compile(
+    r"""</?(?P<name>[A-Za-z][\w:.-]{0,40}+|\d{1,2})"""
+    r"""(?P<attributes>(?:\s*+(?<=[\s"'])[\w:.-]{1,60}+"""
+    r"""(?:\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]++))?|\s++%(?:\(\w++\))?s)*+)\s*+/?>"""
+)
+_ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[A-Za-z][\w.-]{0,40}+);")
+_NAME = re.compile(r"[^\s</>]+")
+_ID = re.compile(r"""\sid=["']?([^"'\s>]*)""")
+_VOID = {"br", "hr", "img", "wbr", "nl"}
+# Without an end tag, any other name in angle brackets is a word to translate: `--out <file>`.
+_STANDS_ALONE = {*_VOID, "p", "li", "qt", "html", "tr", "td"}
+
+
+def find_tags(text: str, flags: frozenset[str] = frozenset()) -> list[Token]:
+    if "<" not in text:
+        return []
+    found = list(_TAG.finditer(text))
+    closed = {tag["name"].lower() for tag in found if tag[0][1] == "/"}
+    return [
+        Token("tag", tag[0], *tag.span())
+        for tag in found
+        if (name := tag["name"].lower()) in closed
+        or (name in _STANDS_ALONE and not tag["attributes"].strip())
+        or tag[0].endswith("/>")
+        or re.search("=[\"']", tag["attributes"])
+        or MARKUP in flags
+    ]
+
+
+def find_entities(text: str) -> list[Token]:
+    if "&" not in text:
+        return []
+    return [Token("entity", found[0], *found.span()) for found in _ENTITY.finditer(text)]
+
+
+def is_character(entity: Token) -> bool:
+    """Whether this is an escape such as `&lt;`, and not a document's own `&product;`."""
+    return entity.text[1] == "#" or entity.text[1:] in html5
+
+
+def tag_name(tag: Token) -> str:
+    return _NAME.findall(tag.text)[0].lower()
+
+
+def partners(tags: list[Token]) -> dict[Token, Token]:
+    """Each properly nested start tag's end tag, and the other way round."""
+    pairs: dict[Token, Token] = {}
+    closed = {tag_name(tag) for tag in tags if tag.text[1] == "/"}
+    stack: list[Token] = []
+    for tag in tags:
+        if tag.text[1] != "/":
+            if tag_name(tag) in closed and not tag.text.endswith("/>"):
+                stack.append(tag)
+        elif stack and tag_name(stack[-1]) == tag_name(tag):
+            pairs[tag], pairs[stack[-1]] = stack[-1], tag
+            stack.pop()
+    return pairs
+
+
+def check_markup(segment: Segment, target: str) -> Iterator[Finding]:
+    source = segment.text
+    if "<" in source or "<" in target:
+        yield from _check_tags(segment, target)
+    if "&" in source or "&" in target:
+        yield from _check_entities(source, target)
+
+
+def _check_tags(segment: Segment, target: str) -> Iterator[Finding]:
+    wanted, found = find_tags(segment.text, segment.flags), find_tags(target, segment.flags)
+    wanted_keys, found_keys = Counter(map(_key, wanted)), Counter(map(_key, found))
+    if wanted_keys != found_keys:
+        missing, added = wanted_keys - found_keys, found_keys - wanted_keys
+        yield Finding("tags", describe_difference(missing.elements(), added.elements()), True)
+    elif _unpaired(wanted) != _unpaired(found):
+        yield Finding("tags", "the tags are not nested properly", True)
+    elif wanted and "<" in blank_out(target, found) and "<" not in blank_out(segment.text, wanted):
+        yield Finding("tags", "a stray < would be read as a tag", True)
+    elif changed := _spellings(found) - _spellings(wanted):
+        yield Finding("tags", f"attributes changed: {', '.join(sorted(changed))}", False)
+
+
+def _spellings(tags: list[Token]) -> set[str]:
+    return {tag.text for tag in tags if "=" in tag.text}
+
+
+def _key(tag: Token) -> str:
+    identifier = _ID.search(tag.text)
+    name = "/" * (tag.text[1] == "/") + tag_name(tag)
+    return f'<{name} id="{identifier[1]}">' if identifier else f"<{name}>"
+
+
+def _unpaired(tags: list[Token]) -> list[str]:
+    paired = partners(tags)
+    return [
+        _key(tag)
+        for tag in tags
+        if tag not in paired and not tag.text.endswith("/>") and tag_name(tag) not in _VOID
+    ]
+
+
+def _check_entities(source: str, target: str) -> Iterator[Finding]:
+    wanted, found = find_entities(source), find_entities(target)
+    wanted_texts, found_texts = {e.text for e in wanted}, {e.text for e in found}
+    plain_source, plain_target = blank_out(source, wanted), blank_out(target, found)
+    is_markup = bool(wanted or find_tags(source))
+    escaped = {
+        entity.text
+        for entity in found
+        if is_character(entity)
+        and entity.text not in wanted_texts
+        and (not is_markup or unescape(entity.text) in set(plain_source) & set("'\""))
+    }
+    unescaped = {
+        entity
+        for entity in wanted_texts
+        if (raw := unescape(entity)) in ("<", "&")
+        and plain_target.count(raw) > plain_source.count(raw)
+    }
+    if escaped or unescaped:
+        yield Finding("escaping", describe_difference(sorted(unescaped), sorted(escaped)), True)
+    elif wanted and wanted_texts != found_texts:
+        missing, added = sorted(wanted_texts - found_texts), sorted(found_texts - wanted_texts)
+        yield Finding("escaping", describe_difference(missing, added), False)

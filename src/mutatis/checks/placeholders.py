@@ -1,0 +1,124 @@
+"""Finding the placeholders of a text.
+
+The source and its gettext flags decide the syntax, and the translation is read with the same one.
+Every repetition in these patterns is bounded or possessive, so that scanning takes linear time.
+"""
+
+import re
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+ICU_PLURAL = "icu-plural"  # a flag on the branches of an ICU plural, where `#` is the number
+
+_WIDTH = r"(?:\d{1,4}+|\*(?:\d{1,2}\$)?)?(?:\.(?:\d{1,4}+|\*(?:\d{1,2}\$)?)?)?"
+_ARGUMENT = r"(?:\d{1,2}\$|\([^()%\n]{1,60}\))?"
+_SIZE = r"(?:hh|ll|I64|[hlLqjzt])?"
+_PRINTF = rf"%{_ARGUMENT}[-+#0'I]{{0,4}}{_WIDTH}(?:<PRI\w{{2,12}}>|{_SIZE}[diouxXeEfFgGcCsSprm@])"
+_NAME = r"[A-Za-z_][\w.-]{0,60}+"
+
+# In order of precedence.
+_PATTERNS = {
+    "percent": r"%%",
+    "named": (
+        rf"%\{{{_NAME}\}}|%<[a-z_]\w{{0,60}}>[-+.\d]{{0,6}}[a-z]|%#@\w{{1,60}}@"
+        rf"|%[A-Z][A-Z_\d]{{1,60}}+%|%\d%(?!\w)|\$\{{[^{{}}\s]{{1,80}}\}}|\$t\([^()]{{1,80}}\)"
+        rf"|\$\([A-Z][A-Z_\d]{{0,60}}\)|\$[A-Z][A-Z_\d]{{1,60}}\$"
+    ),
+    "strict_printf": (
+        rf"%{_ARGUMENT}q?[-+ #0'I,]{{0,5}}{_WIDTH}(?:<PRI\w{{2,12}}>|{_SIZE}[A-Za-z@])|%[<>']"
+    ),
+    "date": r"%[-_0^#]?[EO]?[A-Za-z]",
+    "printf": _PRINTF,
+    "numbered": r"%L?[1-9]\d?+|%L?n\b",
+    "shell": r"\$[A-Za-z_][A-Za-z_\d]*+",
+    "lisp": r"~[-+\d,#vV]{0,12}[:@]{0,2}(?s:.)",
+    "mustache": r"\{\{\{[^{}\n]{1,80}\}\}\}|\{\{[^{}\n]{1,80}\}\}|\{%[^{}\n]{1,200}%\}",
+    "strict_brace": r"\{(?:[^{}]|\{[^{}]{0,60}\}){0,200}+\}",
+    "brace": (
+        r"\{(?:\$?\w[\w.\[\]-]{0,60}+)?(?:![rsa])?(?::[^{}\s]{0,20}|,-?\d{1,3}(?::\w{1,9})?)?\}"
+        r"|\{ ?\w{1,60}+, ?(?:number|date|time|spellout|ordinal|duration)\b[^{}]{0,60}\}"
+        r"|\{ [$-]?[A-Za-z][\w-]{0,60}+ \}"
+    ),
+    "hash": r"\#",
+}
+_FLAG_STYLES = {
+    f"{language}-format": style
+    for style, languages in {
+        "strict_printf": "c objc python php perl awk tcl javascript lua ruby java-printf go d "
+        "gcc-internal gfc-internal elisp librep boost object-pascal modula2",
+        "numbered": "qt qt-plural kde kde-kuit ycp smalltalk",
+        "strict_brace": "python-brace perl-brace csharp java rust c++",
+        "shell": "sh",
+        "lisp": "lisp scheme",
+    }.items()
+    for language in languages.split()
+}
+_SIGILS = re.compile(r"[%{$~#]")
+_PLAIN_PRINTF = re.compile(rf"%%|(?<![\d%])({_PRINTF})")
+_PLAIN_NUMBERED = re.compile(r"(?<!\d)%L?(?:[1-9](?![\d$.]?[\d$a-zA-Z])|n\b)")
+_DATE = re.compile(r"%[-_0^]?[EO]?[aAbBDeFHIjklmMpPRSTUVWyYZ](?![a-zA-Z]{2})")
+_NOT_DATE = re.compile(r"%(?:[-.\d$*]{0,8}(?:s|[lz]{1,2}[dux])|p[AB])")
+_URL_ESCAPE = re.compile(r"://\S{0,300}?%[0-9A-F]{2}")
+
+
+class Token(NamedTuple):
+    """A stretch of a text that is code, not language."""
+
+    style: str
+    text: str
+    start: int
+    end: int
+
+
+@lru_cache(maxsize=4096)
+def styles_of(source: str, flags: frozenset[str]) -> frozenset[str]:
+    """The styles of placeholder to look for in this source and in its translations."""
+    styles = {_FLAG_STYLES[flag] for flag in flags if flag in _FLAG_STYLES}
+    if "%" in source and not styles & {"strict_printf", "numbered"}:
+        styles |= _guess_percent_styles(source)
+    if styles & {"strict_printf", "printf", "date"}:
+        styles.add("percent")
+    if ICU_PLURAL in flags:
+        styles.add("hash")
+    return frozenset(styles | {"named", "mustache", "brace"})
+
+
+def _guess_percent_styles(source: str) -> set[str]:
+    prose = _URL_ESCAPE.sub("", source).replace("%%", "")
+    if _DATE.search(prose) and not _NOT_DATE.search(prose) and prose.count("%") > prose.count("%m"):
+        return {"date"}
+    if _PLAIN_NUMBERED.search(prose):
+        return {"numbered", "printf"} if re.search(r"%[sd@]\b|%\d\$", prose) else {"numbered"}
+    return {"printf"} if any(_PLAIN_PRINTF.findall(prose)) else set()
+
+
+def find_placeholders(text: str, styles: frozenset[str]) -> list[Token]:
+    if not _SIGILS.search(text):
+        return []
+    return [
+        Token(found.lastgroup or "", found[0], *found.span())
+        for found in _scanner(styles).finditer(text)
+    ]
+
+
+@cache
+def _scanner(styles: frozenset[str]) -> re.Pattern[str]:
+    return re.compile("|".join(f"(?P<{s}>{p})" for s, p in _PATTERNS.items() if s in styles))
+
+
+def is_ordered(token: Token) -> bool:
+    """Whether the placeholder takes the next argument, so that it cannot move past another."""
+    if token.style in ("printf", "strict_printf"):
+        return not re.match(r"%(?:\d+\$|\(|[m<>']$)", token.text)
+    if token.style in ("brace", "strict_brace"):
+        return token.text[1] in "}:!"
+    return token.style == "lisp"
+
+
+def blank_out(text: str, tokens: list[Token], filler: str = " ") -> str:
+    """The text with each token overwritten, so that all positions stay as they are."""
+    pieces, position = [], 0
+    for token in tokens:
+        pieces += [text[position : token.start], filler * len(token.text)]
+        position = token.end
+    return "".join(pieces) + text[position:]

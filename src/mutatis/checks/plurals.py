@@ -1,0 +1,24 @@
+"""What CLDR says about a language's plural forms."""
+
+from functools import cache
+
+
+@cache
+def plural_numbers(language: str | None, ordinal: bool = False) -> dict[str, list[int]]:
+    """The numbers up to 200 that each category stands for. Empty for an unknown language."""
+    from babel import Locale, UnknownLocaleError
+
+    try:
+        locale = Locale.parse((language or "").replace("_", "-").partition("-")[0])
+    except (UnknownLocaleError, ValueError):
+        return {}
+    rule = locale.ordinal_form if ordinal else locale.plural_form
+    numbers: dict[str, list[int]] = {}
+    for number in [*range(1, 201), 0]:
+        numbers.setdefault(rule(number), []).append(number)
+    return numbers
+
+
+def stands_alone(count: int, language: str | None) -> bool:
+    """Whether the form for this number serves so few others that it may spell the number out."""
+    return any(count in group and len(group) <= 2 for group in plural_numbers(language).values())

@@ -1,0 +1,40 @@
+"""Spellings that a model's tokenizer can represent, for characters that it cannot."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+
+CanEncode = Callable[[str], bool]
+
+_LOOK_ALIKES = {
+    **dict.fromkeys("“”„‟«»", '"'),
+    **dict.fromkeys("‘’‚‛‹›´`", "'"),
+    **dict.fromkeys("‐‑‒–—―−", "-"),
+    **dict.fromkeys("\xad\u200b\ufeff", ""),
+    **dict(zip("łŁøØđĐıßœŒæÆ", "l L o O d D i ss oe Oe ae Ae".split(), strict=True)),
+}
+_MOJIBAKE = re.compile("[ÂÃ][\x80-\xbf]|â[\x80-\xbf]{2}")  # UTF-8 that was read as Latin-1
+
+
+def respell(word: str, can_encode: CanEncode) -> str | None:
+    """The word as the model can read it, or None if no spelling is close enough."""
+    if all(map(can_encode, word)):
+        return word
+    word = _MOJIBAKE.sub(lambda bad: bad[0].encode("latin-1").decode(errors="ignore"), word)
+    spelled = [_respell_character(c, can_encode) for c in unicodedata.normalize("NFC", word)]
+    return None if None in spelled else "".join(filter(None, spelled))
+
+
+def _respell_character(character: str, can_encode: CanEncode) -> str | None:
+    decomposed = unicodedata.normalize("NFKD", character)
+    choices = (
+        character,
+        character.lower(),
+        _LOOK_ALIKES.get(character, character),
+        " " if character.isspace() else character,
+        # Accents may go, and `…` may become dots; `²` must not become `2`.
+        "".join(c for c in decomposed if not unicodedata.combining(c))
+        if character.isalpha() or character == "…"
+        else character,
+    )
+    return next((c for c in choices if c == " " or all(map(can_encode, c))), None)
