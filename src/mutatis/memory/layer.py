@@ -51,6 +51,12 @@ class Layer:
     def of(cls, pairs: Iterable[Pair], corrected: bool = False) -> "Layer":
         return cls(PairTable(pack_pairs(pairs)), corrected=corrected)
 
+    def sources(self, numbers: Integers) -> list[str]:
+        return self.table.column(numbers, 0)
+
+    def find(self, source: str) -> Integers:
+        return self.table.find([source])
+
     def matches(self, numbers: Integers, scores: Floats) -> list[Match]:
         sources, targets, contexts = self.table.columns(numbers)
         return list(map(Match, sources, targets, scores.tolist(), contexts, repeat(self.corrected)))
@@ -59,7 +65,7 @@ class Layer:
         """The layer's index, weighted by its own statistics or by a larger layer's."""
 
         def build() -> Arrays:
-            return build_index(map(tokenizer, self._sources(recipe)), recipe.weighting, reference)
+            return build_index(map(tokenizer, self._texts(recipe)), recipe.weighting, reference)
 
         with self._lock:
             if (kept := self._indexes.get(recipe.name)) and kept[0] is reference:
@@ -72,7 +78,7 @@ class Layer:
             self._indexes[recipe.name] = reference, index
             return index
 
-    def _sources(self, recipe: Recipe) -> Iterator[str]:
+    def _texts(self, recipe: Recipe) -> Iterator[str]:
         seen = set()
         for pair in self.table:
             key = hash((pair.source, pair.target))  # far smaller than the texts

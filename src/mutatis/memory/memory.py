@@ -86,7 +86,7 @@ class Memory:
         """The pairs with this very source: its correction alone, or added pairs and the rest."""
         found: list[Match] = []
         for layer, _ in self._visible:
-            numbers = layer.table.find([text])
+            numbers = layer.find(text)
             found += layer.matches(numbers, np.full(len(numbers), 100.0))
             if found and layer.corrected:
                 break
@@ -102,7 +102,7 @@ class Memory:
         if name == "auto":
             from mutatis.retrieval.fuzzy import FuzzyRetriever
 
-            return FuzzyRetriever(self._lexical(RECIPES[name]), self.exact)
+            return FuzzyRetriever(self._lexical(RECIPES[name]))
         if name == "r-bm25":
             from mutatis.retrieval.recall import RecallRetriever
 
@@ -118,9 +118,9 @@ class Memory:
         reference = largest.index(recipe, tokenizer)
         layers = [
             IndexedPairs(
+                layer,
                 reference if layer is largest else layer.index(recipe, tokenizer, reference),
                 hidden,
-                layer.matches,
             )
             for layer, hidden in self._visible
         ]

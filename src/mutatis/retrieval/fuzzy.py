@@ -1,11 +1,13 @@
 """The `auto` retriever: BM25's best pairs, reranked by edit similarity."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mutatis.protocols import Retriever
-from mutatis.retrieval.lexical import standing
-from mutatis.retrieval.similarity import similarities
+import numpy as np
+
+from mutatis.retrieval.lexical import IndexedPairs, LexicalRetriever, standing
+from mutatis.retrieval.similarity import similarity
+from mutatis.retrieval.weighting import Integers
 from mutatis.types import Match
 
 POOL = 100
@@ -13,24 +15,35 @@ POOL = 100
 
 @dataclass(frozen=True, slots=True)
 class FuzzyRetriever:
-    """A match's score is its similarity, from 0 to 100. Equal pairs appear once."""
+    """A match's score is its similarity, from 0 to 100. Identical pairs appear once.
 
-    lexical: Retriever
-    exact: Callable[[str], list[Match]]
+    A pair that shares no word with the query is no match, unless its source is the query itself.
+    """
+
+    lexical: LexicalRetriever
 
     def search(self, queries: Sequence[str], k: int) -> list[list[Match]]:
         return [self._search(query, k) for query in queries]
 
     def _search(self, query: str, k: int) -> list[Match]:
-        [found] = self.lexical.search([query], max(k, POOL))
-        pool: dict[tuple[str, str], Match] = {}
-        for match in self.exact(query) + found:
-            if match.score > 0:
-                pool.setdefault((match.source, match.target), match)
-        values = similarities(query, [source for source, _ in pool])
-        ranked = [
-            Match(match.source, match.target, 100 * value, match.context, match.corrected)
-            for match, value in zip(pool.values(), values, strict=True)
-        ]
-        ranked.sort(key=lambda match: (match.source == query, standing(match)), reverse=True)
-        return ranked[:k]
+        found: list[Match] = []
+        for layer, numbers, scores in self.lexical.rank(query, max(k, POOL)):
+            found += _rerank(query, layer, numbers[scores > 0], k)
+        # Not even a correction comes before an exact match.
+        found.sort(key=lambda match: (match.source == query, standing(match)), reverse=True)
+        distinct: dict[tuple[str, str], Match] = {}
+        for match in found:
+            distinct.setdefault((match.source, match.target), match)
+        return list(distinct.values())[:k]
+
+
+def _rerank(query: str, layer: IndexedPairs, numbers: Integers, k: int) -> list[Match]:
+    # BM25 misses an exact match that has no words, or whose words a hundred other pairs share.
+    exact = layer.pairs.find(query)
+    if len(exact):
+        others = numbers[~np.isin(numbers, exact)]
+        numbers = np.concatenate([exact[~np.isin(exact, layer.hidden)], others])
+    values = np.array([similarity(query, source) for source in layer.pairs.sources(numbers)])
+    # The index holds no pair twice, but the exact matches may.
+    order = np.argsort(-values, kind="stable")[: k + len(exact)]
+    return layer.pairs.matches(numbers[order], 100 * values[order])

@@ -19,8 +19,6 @@ class Postings(NamedTuple):
 
     pairs: Integers  # ascending
     weights: Floats
-    factor: float  # the word's weight in the query
-    ceiling: float  # the most that it adds to any pair
 
 
 class Index:
@@ -36,7 +34,6 @@ class Index:
         self._starts = arrays["starts"]
         self._pairs = arrays["pairs"]
         self._weights = arrays["weights"]
-        self._ceilings = arrays["ceilings"]
 
     def idf(self, word: str) -> float:
         """A word that the index lacks counts as much as its rarest one."""
@@ -48,15 +45,15 @@ class Index:
         for word, factor in query.items():
             if (number := self.vocabulary.get(word)) is not None:
                 span = slice(self._starts.item(number), self._starts.item(number + 1))
-                ceiling = factor * self._ceilings.item(number)
-                found.append(Postings(self._pairs[span], self._weights[span], factor, ceiling))
+                weights = self._weights[span] if factor == 1 else factor * self._weights[span]
+                found.append(Postings(self._pairs[span], weights))
         return found
 
 
 def build_index(
     texts: Iterable[list[str]], weighting: Weighting, reference: Index | None = None
 ) -> Arrays:
-    """The arrays of an `Index`. With a reference's statistics, its scores compare with that one's."""
+    """The arrays of an `Index`. Built with a reference, it gives scores on that one's scale."""
     words, lengths, table = _count_words(texts)
     frequencies = np.diff(table.indptr)
     if reference is None:
@@ -76,7 +73,6 @@ def build_index(
         "starts": table.indptr,
         "pairs": table.indices.astype(np.int32, copy=False),
         "weights": weights,
-        "ceilings": np.maximum.reduceat(weights, table.indptr[:-1]),
     }
 
 

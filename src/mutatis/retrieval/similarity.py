@@ -1,14 +1,15 @@
 """The fuzzy-match value of two texts, in any script."""
 
-from collections.abc import Sequence
-
 from rapidfuzz.distance import Indel
+
+from mutatis.retrieval.tokens import MAX_CHARACTERS
 
 
 def similarity(a: str, b: str) -> float:
-    """From 0 to 1, which only equal texts reach."""
-    return Indel.normalized_similarity(a[:2000], b[:2000])
+    """The share of their characters that the texts have in common, in order. 1 means equal.
 
-
-def similarities(query: str, texts: Sequence[str]) -> list[float]:
-    return [similarity(query, text) for text in texts]
+    The work grows with the square of the length, so what lies past the limit counts as different.
+    """
+    if a == b:
+        return 1.0
+    return Indel.similarity(a[:MAX_CHARACTERS], b[:MAX_CHARACTERS]) / (len(a) + len(b))

@@ -58,12 +58,8 @@ def scikit_tokenizer(language: str) -> Tokenizer:
 
 
 def moses_tokenizer(language: str) -> Tokenizer:
-    """Moses tokens with their case kept."""
-    import sacremoses
+    """The first paper's tokens: Moses', with their case kept."""
+    from mutatis.retrieval.moses import VERSION, Moses
 
     code = language.partition("-")[0]
-    moses = sacremoses.MosesTokenizer(code)
-    return Tokenizer(
-        f"moses 1, {code}, sacremoses {sacremoses.__version__}",
-        lambda text: moses.tokenize(text, escape=False),
-    )
+    return Tokenizer(f"moses 1, {code}, sacremoses {VERSION}", Moses(code).split)

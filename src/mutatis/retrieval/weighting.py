@@ -1,6 +1,6 @@
 """Formulas that score a pair as a sum, over words, of the query's weight times the pair's."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from math import hypot
 from typing import Protocol
 
@@ -29,7 +29,7 @@ class Weighting(Protocol):
         """
 
     def query_weights(
-        self, counts: Mapping[str, int], idf: Mapping[str, float]
+        self, counts: Mapping[str, int], idf: Callable[[str], float]
     ) -> Mapping[str, float]: ...
 
 
@@ -53,7 +53,7 @@ class Okapi:
         return weights
 
     def query_weights(
-        self, counts: Mapping[str, int], idf: Mapping[str, float]
+        self, counts: Mapping[str, int], idf: Callable[[str], float]
     ) -> Mapping[str, float]:
         return counts
 
@@ -81,7 +81,7 @@ class Cosine:
         return weights
 
     def query_weights(
-        self, counts: Mapping[str, int], idf: Mapping[str, float]
+        self, counts: Mapping[str, int], idf: Callable[[str], float]
     ) -> Mapping[str, float]:
-        norm = hypot(*(count * idf[word] for word, count in counts.items()))
-        return {word: count * idf[word] / norm for word, count in counts.items()}
+        norm = hypot(*(count * idf(word) for word, count in counts.items()))
+        return {word: count * idf(word) / norm for word, count in counts.items()}
