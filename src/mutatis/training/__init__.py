@@ -1,0 +1,1 @@
+"""Training: the estimators, and translation models tuned on a memory."""
