@@ -6,9 +6,19 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from mutatis.checks.placeholders import Token, blank_out, find_placeholders, is_ordered, styles_of
+from mutatis.checks.placeholders import (
+    ESCAPES,
+    Token,
+    blank_out,
+    find_placeholders,
+    is_ordered,
+    styles_of,
+)
 from mutatis.types import Finding, Segment
 
+RARE_PLURAL = "rare-plural"  # a flag on a plural form for so few numbers that it may spell them out
+
+_STRICT = {"strict_printf", "strict_numbered", "strict_brace", "shell", "lisp"}
 _PRINTF = re.compile(
     r"%(?:(?P<position>\d+)\$|(?P<name>\(.*\)))?(?P<flags>[-+ #0'I,]*)"
     r"(?P<width>[\d.*$]*)(?P<type>.*)",
@@ -29,7 +39,7 @@ class Signature(NamedTuple):
     strays: Counter[str]  # reserved characters that are part of no placeholder
 
 
-def check_arguments(segment: Segment, target: str, may_omit_count: bool) -> Iterator[Finding]:
+def check_arguments(segment: Segment, target: str) -> Iterator[Finding]:
     styles = styles_of(f"{segment.text}\n{segment.other_form}", segment.flags)
     wanted = _signature(segment.text, styles, segment.flags)
     found = _signature(target, styles, segment.flags)
@@ -41,7 +51,7 @@ def check_arguments(segment: Segment, target: str, may_omit_count: bool) -> Iter
     if segment.other_form and (missing or added):
         other = _signature(segment.other_form, styles, segment.flags).arguments
         added -= other.keys()
-    if missing and may_omit_count:
+    if missing and RARE_PLURAL in segment.flags:
         missing -= _omissible(segment, wanted, found)
     if missing or added:
         message = _describe(
@@ -53,9 +63,6 @@ def check_arguments(segment: Segment, target: str, may_omit_count: bool) -> Iter
     elif "%" in target and "%" not in segment.text and not found.arguments:
         if invented := _INVENTED.findall(target):
             yield Finding("placeholders", _describe([], invented), hard)
-
-
-_STRICT = {"strict_printf", "strict_brace", "shell", "lisp"}
 
 
 def _new_strays(wanted: Signature, found: Signature, styles: frozenset[str]) -> str:
@@ -79,7 +86,8 @@ def _signature(text: str, styles: frozenset[str], flags: frozenset[str]) -> Sign
                 arguments[key] = token.text
                 taken += ordered
             numbered |= "$" in token.text
-        elif token.style != "percent":
+        elif token.style not in ESCAPES:
+            numbered |= token.style == "boost"
             taken += ordered
             arguments[f"{taken} {token.text}" if ordered else _name(token)] = token.text
     if numbered and taken:
@@ -90,20 +98,22 @@ def _signature(text: str, styles: frozenset[str], flags: frozenset[str]) -> Sign
 
 
 def _name(token: Token) -> str:
+    if token.style == "strict_brace" and ",choice," in token.text:  # Java's holds text to translate
+        return token.text.partition(",")[0] + ",choice"
     return token.text.replace(" ", "") if token.style == "mustache" else token.text
 
 
 def _printf_keys(token: Token, taken: int, flags: frozenset[str]) -> list[str]:
     """A key for each argument that the directive reads: `%.*s` reads two."""
     parts = _PRINTF.fullmatch(token.text)
-    if parts is None or token.text in ("%m", "%<", "%>", "%'"):
+    if parts is None or parts["type"] in ("m", "<", ">", "%", ""):
         return [token.text]
     kind = parts["type"]
     if token.style == "printf" or "c-format" in flags:
         kind = kind[:-1] + kind[-1].translate(_SAME_IN_C)
         kind += "I" if "I" in parts["flags"] and kind[-1] not in "duf" else ""
     else:  # other languages differ in the flags and precisions that they allow
-        kind += parts["flags"].replace("-", "") + "." * ("." in parts["width"])
+        kind += parts["flags"].replace("-", "") + re.sub(r"\d+", "0", parts["width"])
     if parts["name"]:
         return [parts["name"] + kind + "*" * parts["width"].count("*")]
     if parts["position"] and flags & _CANNOT_RENUMBER:
@@ -127,7 +137,7 @@ def _omissible(segment: Segment, wanted: Signature, found: Signature) -> set[str
 def count_placeholder(segment: Segment) -> Token | None:
     """The placeholder that shows a plural form's number, if one can be told."""
     styles = styles_of(f"{segment.text}\n{segment.other_form}", segment.flags)
-    tokens = [t for t in find_placeholders(segment.text, styles) if t.style != "percent"]
+    tokens = [t for t in find_placeholders(segment.text, styles) if t.style not in ESCAPES]
     if "hash" in styles:
         return next((token for token in tokens if token.style == "hash"), None)
     numbers = [token for token in tokens if _NUMBER.fullmatch(token.text)]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import islice
 
 from mutatis.checks import icu
 from mutatis.checks.accelerators import check_accelerator, find_accelerator, remove_markers
@@ -12,11 +13,18 @@ from mutatis.checks.codes import WIDE, prose
 from mutatis.checks.glossary import Glossary, is_used
 from mutatis.checks.markup import check_markup, find_tags
 from mutatis.checks.placeholders import blank_out
-from mutatis.checks.plurals import plural_numbers, stands_alone
+from mutatis.checks.plurals import plural_numbers
 from mutatis.checks.wording import check_wording
 from mutatis.types import Finding, Segment, Term
 
-_CODE = re.compile(r"[%{}$~#<&_']")
+CHECKS = (
+    "placeholders", "tags", "escaping", "icu", "plurals", "accelerator", "line-breaks",
+    "edge-space", "characters", "empty", "truncation", "repetition", "length", "answered", "echo",
+    "numbers", "glossary", "max-length",
+)  # fmt: skip
+
+_CODE = re.compile(r"[%{}$~#<&_[]")
+_MOST_SELECTORS = 20  # whose branches are checked for tags; each costs a pass over the message
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -48,16 +56,15 @@ class Checker:
         if not target.strip() and segment.text.strip():
             return (Finding("empty", "the translation is empty", True),)
         findings = [*_check_space(segment.text, target), *_check_size(segment, target)]
-        if icu.has_choice(segment.text):
+        if icu.has_choice(segment.text) or icu.has_choice(target):
             findings += self._check_message(segment, target)
         else:
             findings += self._check_text(segment, target)
-        return tuple(sorted(findings, key=lambda finding: not finding.hard))
+        return tuple(sorted(dict.fromkeys(findings), key=lambda finding: not finding.hard))
 
     def _check_text(self, segment: Segment, target: str) -> Iterator[Finding]:
         if _CODE.search(segment.text) or _CODE.search(target):
-            is_alone = segment.count is not None and stands_alone(segment.count, self._language)
-            yield from check_arguments(segment, target, may_omit_count=is_alone)
+            yield from check_arguments(segment, target)
             yield from check_markup(segment, target)
             yield from check_accelerator(segment, target)
         yield from self._check_language(segment, target)
@@ -73,13 +80,19 @@ class Checker:
         except icu.IcuError as error:
             yield Finding("icu", str(error), True)
             return
-        yield from icu.compare(source, message)
+        if icu.has_choice(segment.text):  # otherwise the translation may add a plural of its own
+            yield from icu.compare(source, message)
         for choice in icu.choices(message):
             needed = plural_numbers(self._language).keys() if choice.kind == "plural" else set()
             if missing := needed - {branch.selector for branch in choice.branches}:
                 yield Finding("plurals", f"no branch for {', '.join(sorted(missing))}", False)
+        selectors = {b.selector: None for choice in icu.choices(message) for b in choice.branches}
+        for selector in islice(selectors, _MOST_SELECTORS):
+            flat = replace(segment, text=icu.flatten(source, selector))
+            yield from check_markup(flat, icu.flatten(message, selector))
         flat = replace(segment, text=icu.flatten(source))
-        yield from check_markup(flat, icu.flatten(message))
+        if "%" in flat.text or not icu.has_choice(segment.text):
+            yield from check_arguments(flat, icu.flatten(message))
         yield from self._check_language(flat, icu.flatten(message))
 
     def _check_language(self, segment: Segment, target: str) -> Iterator[Finding]:
@@ -108,6 +121,8 @@ def _primary(language: str | None) -> str:
 
 
 def _check_space(source: str, target: str) -> Iterator[Finding]:
+    # Translators often drop or add one edge's space on purpose. Losing both is a tool's trimming.
+    is_trimmed = source[:1] == source[-1:] == " " and target == target.strip()
     for edge, wanted, found in (
         ("start", source[:1], target[:1]),
         ("end", source[-1:], target[-1:]),
@@ -116,7 +131,7 @@ def _check_space(source: str, target: str) -> Iterator[Finding]:
             yield Finding("line-breaks", f"only one side has a line break at the {edge}", True)
         elif wanted.isspace() != found.isspace() and not WIDE.match(found):
             problem = "missing" if wanted.isspace() else "added"
-            yield Finding("edge-space", f"space is {problem} at the {edge}", False)
+            yield Finding("edge-space", f"space is {problem} at the {edge}", is_trimmed)
     if "\n" in target.strip() and "\n" not in source:
         yield Finding("line-breaks", "the source is a single line", False)
     if _CONTROL.search(target) and (added := set(_CONTROL.findall(target)) - set(source)):

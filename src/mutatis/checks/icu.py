@@ -97,12 +97,17 @@ def _parse_choice(text: str, head: re.Match[str], depth: int) -> tuple[Choice, i
     return Choice(name, kind, head[0], branches, end[0]), end.end()
 
 
-def flatten(message: Message) -> str:
-    """The message with each choice replaced by its `other` branch."""
-    return "".join(
-        flatten(other_branch(node).message) if isinstance(node, Choice) else written(node)
-        for node in message
-    )
+def flatten(message: Message, selector: str = "other") -> str:
+    """The message with each choice replaced by this branch, or else by `other`."""
+    pieces = []
+    for node in message:
+        if isinstance(node, Choice):
+            branch = next((b for b in node.branches if b.selector == selector), other_branch(node))
+            text = flatten(branch.message, selector)
+            pieces.append(text if node.kind == "select" else text.replace("#", f"{{{node.name}}}"))
+        else:
+            pieces.append(written(node))
+    return "".join(pieces)
 
 
 def written(node: str | Argument) -> str:

@@ -18,6 +18,7 @@ _TAG = re.compile(
     r"""(?:\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]++))?|\s++%(?:\(\w++\))?s)*+)\s*+/?>"""
 )
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[A-Za-z][\w.-]{0,40}+);")
+_KUIT = "kde-kuit-format"  # KDE's markup, which msgfmt parses as XML
 _NAME = re.compile(r"[^\s</>]+")
 _ID = re.compile(r"""\sid=["']?([^"'\s>]*)""")
 _VOID = {"br", "hr", "img", "wbr", "nl"}
@@ -36,8 +37,9 @@ def find_tags(text: str, flags: frozenset[str] = frozenset()) -> list[Token]:
         if (name := tag["name"].lower()) in closed
         or (name in _STANDS_ALONE and not tag["attributes"].strip())
         or tag[0].endswith("/>")
+        or re.fullmatch(r"<[a-z]\d+>", tag[0])  # as OmegaT and HTML's headings name them
         or re.search("=[\"']", tag["attributes"])
-        or MARKUP in flags
+        or flags & {MARKUP, _KUIT}
     ]
 
 
@@ -87,10 +89,16 @@ def _check_tags(segment: Segment, target: str) -> Iterator[Finding]:
         yield Finding("tags", describe_difference(missing.elements(), added.elements()), True)
     elif _unpaired(wanted) != _unpaired(found):
         yield Finding("tags", "the tags are not nested properly", True)
-    elif wanted and "<" in blank_out(target, found) and "<" not in blank_out(segment.text, wanted):
+    elif (wanted or _KUIT in segment.flags) and _has_stray(target, found) > _has_stray(
+        segment.text, wanted
+    ):
         yield Finding("tags", "a stray < would be read as a tag", True)
     elif changed := _spellings(found) - _spellings(wanted):
         yield Finding("tags", f"attributes changed: {', '.join(sorted(changed))}", False)
+
+
+def _has_stray(text: str, tags: list[Token]) -> bool:
+    return "<" in blank_out(text, tags)
 
 
 def _spellings(tags: list[Token]) -> set[str]:

@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 ICU_PLURAL = "icu-plural"  # a flag on the branches of an ICU plural, where `#` is the number
 
+ESCAPES = ("percent", "doubled_brace")  # styles that show a reserved character and take no argument
+
 _WIDTH = r"(?:\d{1,4}+|\*(?:\d{1,2}\$)?)?(?:\.(?:\d{1,4}+|\*(?:\d{1,2}\$)?)?)?"
 _ARGUMENT = r"(?:\d{1,2}\$|\([^()%\n]{1,60}\))?"
 _SIZE = r"(?:hh|ll|I64|[hlLqjzt])?"
@@ -21,18 +23,24 @@ _PATTERNS = {
     "percent": r"%%",
     "named": (
         rf"%\{{{_NAME}\}}|%<[a-z_]\w{{0,60}}>[-+.\d]{{0,6}}[a-z]|%#@\w{{1,60}}@"
-        rf"|%[A-Z][A-Z_\d]{{1,60}}+%|%\d%(?!\w)|\$\{{[^{{}}\s]{{1,80}}\}}|\$t\([^()]{{1,80}}\)"
+        rf"|%[A-Z][A-Z_][A-Z_\d]{{0,60}}+%|\[X\d{{1,6}}X\]|\$\{{[^{{}}\s]{{1,80}}\}}|\$t\([^()]{{1,80}}\)"
         rf"|\$\([A-Z][A-Z_\d]{{0,60}}\)|\$[A-Z][A-Z_\d]{{1,60}}\$"
     ),
+    "upper": r"%[A-Z]{3}[A-Z_\d]{0,60}+",
+    "boost": r"%\d{1,2}%|%\|[^|%]{1,20}\|",
     "strict_printf": (
-        rf"%{_ARGUMENT}q?[-+ #0'I,]{{0,5}}{_WIDTH}(?:<PRI\w{{2,12}}>|{_SIZE}[A-Za-z@])|%[<>']"
+        rf"%{_ARGUMENT}q?[-+ #0'I,]{{0,5}}{_WIDTH}(?:<PRI\w{{2,12}}>|w[dioux]|%|{_SIZE}[A-Za-z@])|%[<>']"
     ),
     "date": r"%[-_0^#]?[EO]?[A-Za-z]",
     "printf": _PRINTF,
+    "strict_numbered": r"%L?(?:\d\d?|n)",
     "numbered": r"%L?[1-9]\d?+|%L?n\b",
+    "dollar": r"\$[1-9](?![.,]?\d)",
     "shell": r"\$[A-Za-z_][A-Za-z_\d]*+",
+    "variable": r"(?<![\w$])\$[A-Za-z_][A-Za-z_\d]{1,60}+",
     "lisp": r"~[-+\d,#vV]{0,12}[:@]{0,2}(?s:.)",
     "mustache": r"\{\{\{[^{}\n]{1,80}\}\}\}|\{\{[^{}\n]{1,80}\}\}|\{%[^{}\n]{1,200}%\}",
+    "doubled_brace": r"\{\{|\}\}",
     "strict_brace": r"\{(?:[^{}]|\{[^{}]{0,60}\}){0,200}+\}",
     "brace": (
         r"\{(?:\$?\w[\w.\[\]-]{0,60}+)?(?:![rsa])?(?::[^{}\s]{0,20}|,-?\d{1,3}(?::\w{1,9})?)?\}"
@@ -46,19 +54,21 @@ _FLAG_STYLES = {
     for style, languages in {
         "strict_printf": "c objc python php perl awk tcl javascript lua ruby java-printf go d "
         "gcc-internal gfc-internal elisp librep boost object-pascal modula2",
-        "numbered": "qt qt-plural kde kde-kuit ycp smalltalk",
+        "strict_numbered": "qt qt-plural kde kde-kuit ycp smalltalk",
         "strict_brace": "python-brace perl-brace csharp java rust c++",
         "shell": "sh",
         "lisp": "lisp scheme",
     }.items()
     for language in languages.split()
 }
-_SIGILS = re.compile(r"[%{$~#]")
+_SIGILS = re.compile(r"[%{}$~#[]")
 _PLAIN_PRINTF = re.compile(rf"%%|(?<![\d%])({_PRINTF})")
 _PLAIN_NUMBERED = re.compile(r"(?<!\d)%L?(?:[1-9](?![\d$.]?[\d$a-zA-Z])|n\b)")
 _DATE = re.compile(r"%[-_0^]?[EO]?[aAbBDeFHIjklmMpPRSTUVWyYZ](?![a-zA-Z]{2})")
 _NOT_DATE = re.compile(r"%(?:[-.\d$*]{0,8}(?:s|[lz]{1,2}[dux])|p[AB])")
-_URL_ESCAPE = re.compile(r"://\S{0,300}?%[0-9A-F]{2}")
+_NOT_PRINTF = re.compile(
+    rf"://[^\s%]{{0,300}}+(?:%[0-9A-F]{{2}}[^\s%]{{0,300}}+)++|%%|{_PATTERNS['named']}|{_PATTERNS['upper']}"
+)
 
 
 class Token(NamedTuple):
@@ -74,17 +84,24 @@ class Token(NamedTuple):
 def styles_of(source: str, flags: frozenset[str]) -> frozenset[str]:
     """The styles of placeholder to look for in this source and in its translations."""
     styles = {_FLAG_STYLES[flag] for flag in flags if flag in _FLAG_STYLES}
-    if "%" in source and not styles & {"strict_printf", "numbered"}:
-        styles |= _guess_percent_styles(source)
+    if "%" in source and not styles & {"strict_printf", "strict_numbered"}:
+        styles |= {"upper", *_guess_percent_styles(source)}
     if styles & {"strict_printf", "printf", "date"}:
         styles.add("percent")
+    if "strict_brace" in styles and not flags & {"java-format", "perl-brace-format"}:
+        styles.add("doubled_brace")
+    if "boost-format" in flags:
+        styles.add("boost")
+    if "$" in source:
+        # Without a first argument, $5 is a price.
+        styles |= {"variable", "dollar"} if re.search(r"\$1(?![.,]?\d)", source) else {"variable"}
     if ICU_PLURAL in flags:
         styles.add("hash")
     return frozenset(styles | {"named", "mustache", "brace"})
 
 
 def _guess_percent_styles(source: str) -> set[str]:
-    prose = _URL_ESCAPE.sub("", source).replace("%%", "")
+    prose = _NOT_PRINTF.sub("", source)
     if _DATE.search(prose) and not _NOT_DATE.search(prose) and prose.count("%") > prose.count("%m"):
         return {"date"}
     if _PLAIN_NUMBERED.search(prose):
@@ -109,7 +126,7 @@ def _scanner(styles: frozenset[str]) -> re.Pattern[str]:
 def is_ordered(token: Token) -> bool:
     """Whether the placeholder takes the next argument, so that it cannot move past another."""
     if token.style in ("printf", "strict_printf"):
-        return not re.match(r"%(?:\d+\$|\(|[m<>']$)", token.text)
+        return not re.match(r"%(?:\d+\$|\(|[m<>']$|.*%$)", token.text)
     if token.style in ("brace", "strict_brace"):
         return token.text[1] in "}:!"
     return token.style == "lisp"

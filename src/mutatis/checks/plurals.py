@@ -17,8 +17,3 @@ def plural_numbers(language: str | None, ordinal: bool = False) -> dict[str, lis
     for number in [*range(1, 201), 0]:
         numbers.setdefault(rule(number), []).append(number)
     return numbers
-
-
-def stands_alone(count: int, language: str | None) -> bool:
-    """Whether the form for this number serves so few others that it may spell the number out."""
-    return any(count in group and len(group) <= 2 for group in plural_numbers(language).values())

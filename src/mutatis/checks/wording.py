@@ -11,6 +11,8 @@ from mutatis.types import Finding
 
 _NUMBER = re.compile(r"\d+(?:[.,'’ \xa0\u202f]\d{3}(?!\d))*+")
 _LOOP = re.compile(r"(\w.{1,59}?)\1{4}")
+_STOP = re.compile(r"[.!?] +\w|[。！？]\w")
+_COMMA = re.compile("[,،] ")
 _WORD = re.compile(r"[^\W\d_]+")
 _DENSE = re.compile(rf"{WIDE.pattern}|[\uac00-\ud7af]")
 
@@ -24,6 +26,10 @@ def check_wording(source: str, target: str, same_language: bool) -> Iterator[Fin
     elif found > 2.5 * wanted + 15 or wanted > 2.5 * found + 15:
         size = "longer" if found > wanted else "shorter"
         yield Finding("length", f"much {size} than the source", False)
+    elif found < 0.6 * wanted and len(_STOP.findall(target)) < len(_STOP.findall(source)):
+        yield Finding("length", "a sentence may be missing", False)
+    if _is_answer(source, target):
+        yield Finding("answered", "this reads like an answer to the source", False)
     if not same_language and _is_echo(source, target):
         yield Finding("echo", "the source is not translated", False)
     missing, added = _numbers(source) - _numbers(target), _numbers(target) - _numbers(source)
@@ -41,6 +47,19 @@ def _length(text: str) -> int:
 def _loop(text: str) -> str:
     found = _LOOP.search(text[:2000] + " ")
     return found[1] if found and LETTER.search(found[1]) else ""
+
+
+def _is_answer(source: str, target: str) -> bool:
+    """A question that became a statement, or a short request that became an enumeration."""
+    if source.endswith(("?", "？")) and target.endswith((".", "。")):
+        return not re.search("[?？か]", target)
+    commas = len(_COMMA.findall(target))
+    return (
+        commas >= 2
+        and len(target.split()) <= 2 * commas + 2
+        and "," not in source
+        and len(source.split()) <= 8
+    )
 
 
 def _is_echo(source: str, target: str) -> bool:
