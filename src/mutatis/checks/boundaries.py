@@ -21,6 +21,7 @@ _SENTENCE_END = re.compile(
 _ABBREVIATION = re.compile(
     r"(?:\b\w|\b\d+|\b(?:Mrs?|Ms|Dr|Prof|St|Nr|No|Abs|Art|bzw|vgl|ca|vs))\.$"
 )
+_LIST_ITEM = re.compile(r"\S{1,12}(?: [-–=] |(?: \S{1,10})?: )|\w[.)] ")
 _BLOCKS = frozenset(
     "p div li ul ol dl dt dd table tr td th h1 h2 h3 h4 h5 h6 hr html head body qt title para "
     "item list blockquote".split()
@@ -33,19 +34,19 @@ def cuts(text: str, codes: list[Token]) -> Iterator[Span]:
     hidden = blank_out(text, codes, "x")
     for gap in _GAP.finditer(hidden):
         before = hidden[max(0, gap.start() - 60) : gap.start()]
-        if not _is_inside_prose(before, gap[0], hidden[gap.end() : gap.end() + 2]):
+        if not _is_inside_prose(before, gap[0], hidden[gap.end() : gap.end() + 24]):
             yield gap.span()
 
 
 def _is_inside_prose(before: str, gap: str, after: str) -> bool:
     if not before or not after:
         return False
-    if gap == "  ":
-        return before[-1] in ".!?"
+    line = before.rpartition("\n")[2]
+    if gap == "  ":  # after a sentence or by mistake, unless the line is a row of a table
+        return before[-1] in ".!?" or not (line.startswith((" ", "-")) or before[-1] == ":")
     if gap.strip(" ") not in ("\n", "\r\n") or before[-1] in ".!?:。！？：":
         return False
-    line = before.rpartition("\n")[2]
-    if "\n " in gap and len(line) < 40:  # an indented list
+    if len(line.split()) < 3 or _LIST_ITEM.match(after) or ("\n " in gap and len(line) < 40):
         return False
     is_full = len(line) >= 50 or before[-1] == ","
     return after[0].islower() or (is_full and (after[0].isalnum() or after[0] in "\"'(„“«"))

@@ -15,6 +15,7 @@ from mutatis.types import Segment
 Build = Callable[[Iterator[str]], str]  # takes its parts' translations from the iterator
 
 _OPTIONS = re.compile(r"(?:--?[A-Za-z\d?][\w-]*+(?:\[?=\S++| [A-Z<\[]\S*+)?(?:, ?| |$))++")
+_KEY = re.compile(r" *[A-Za-z] *")  # the first column of a menu, or a unit after a placeholder
 _BULLET = re.compile(r"[-*•] ++")
 _SYMBOLS = re.compile(r"[%{}<>\[\]\\^|$*=#`]++|&&|(?<!\w)--?[A-Za-z][\w-]*+")
 _PUNCTUATION = " \"'`´‘’‚“”„«»()[],:;.-/"
@@ -68,13 +69,12 @@ class _Splitter:
             spans += [(code.start, code.end) for code in codes]
             spans += [symbol.span() for symbol in _SYMBOLS.finditer(text)]
         pieces = _cut(text, spans)
-        if len(pieces) > 1 or text != text.strip():
-            tags = [code for code in codes if code.style == "tag"]
-            is_tagged = len(pieces) > 1 and partners(tags) and not self.around_codes
-            flags = segment.flags | {MARKUP} if is_tagged else segment.flags
-            segment = replace(segment, flags=flags)
+        if not self.around_codes and partners([code for code in codes if code.style == "tag"]):
+            segment = replace(segment, flags=segment.flags | {MARKUP})
         layouts = [
-            _fixed(piece) if n % 2 else self._paragraph(replace(segment, text=piece))
+            _fixed(piece)
+            if n % 2 or (len(pieces) > 1 and _KEY.fullmatch(piece))
+            else self._paragraph(replace(segment, text=piece))
             for n, piece in enumerate(pieces)
         ]
         return _limit_length(_concatenate(layouts), segment.max_length, len(text))

@@ -1,7 +1,7 @@
 """Tags and entities: finding them, and whether a translation keeps them."""
 
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from html import unescape
 from html.entities import html5
@@ -71,6 +71,33 @@ def partners(tags: list[Token]) -> dict[Token, Token]:
             pairs[tag], pairs[stack[-1]] = stack[-1], tag
             stack.pop()
     return pairs
+
+
+def peel(text: str, flags: frozenset[str] = frozenset()) -> tuple[str, str, str]:
+    """The text inside the tags that stand around all of it, with what comes before and after."""
+    tags = deque(find_tags(text, flags))
+    paired = partners(list(tags))
+    start, end = 0, len(text)
+
+    def is_loose(tag: Token) -> bool:  # <x/> may stand for a word of the sentence
+        return tag not in paired and tag_name(tag) in _STANDS_ALONE
+
+    while tags:
+        opens = not text[start : tags[0].start].strip()
+        closes = not text[tags[-1].end : end].strip()
+        if opens and closes and paired.get(tags[0]) == tags[-1]:
+            start, end = tags.popleft().end, tags.pop().start
+        elif opens and is_loose(tags[0]):
+            start = tags.popleft().end
+        elif closes and is_loose(tags[-1]):
+            end = tags.pop().start
+        else:
+            break
+    inside = text[start:end].strip()
+    if not inside:
+        return "", text, ""
+    start = text.index(inside, start)
+    return text[:start], inside, text[start + len(inside) :]
 
 
 def check_markup(segment: Segment, target: str) -> Iterator[Finding]:

@@ -6,6 +6,9 @@ from collections.abc import Callable
 
 CanEncode = Callable[[str], bool]
 
+# A word with its accents and any mojibake, or a single other character.
+WORD = re.compile(r"(?:[ÂÃ][\x80-\xbf]|â[\x80-\xbf]{2}|[\w\u0300-\u036f])++|[^\w ]")
+
 _LOOK_ALIKES = {
     **dict.fromkeys("“”„‟«»", '"'),
     **dict.fromkeys("‘’‚‛‹›´`", "'"),
@@ -20,7 +23,7 @@ def respell(word: str, can_encode: CanEncode) -> str | None:
     """The word as the model can read it, or None if no spelling is close enough."""
     if all(map(can_encode, word)):
         return word
-    word = _MOJIBAKE.sub(lambda bad: bad[0].encode("latin-1").decode(errors="ignore"), word)
+    word = _MOJIBAKE.sub(lambda bad: bad[0].encode("latin-1").decode(), word)
     spelled = [_respell_character(c, can_encode) for c in unicodedata.normalize("NFC", word)]
     return None if None in spelled else "".join(filter(None, spelled))
 
