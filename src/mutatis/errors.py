@@ -35,3 +35,9 @@ class RequestError(MutatisError):
 
 class ContextError(RequestError):
     """A prompt and its answer do not fit the model's context."""
+
+
+class BudgetError(MutatisError):
+    """The run has used the tokens that it may."""
+
+    status = 1

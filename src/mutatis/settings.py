@@ -4,7 +4,9 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
+
+from mutatis.errors import InputError
 
 Method = Literal[
     "auto", "zero-shot", "random", "task-level", "bm25", "r-bm25", "tfidf",
@@ -93,6 +95,35 @@ class Settings:
     reuse: bool = True
     cache: bool = True
     max_tokens: int | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("memory", "glossary"):  # Python callers may give one path, and strings
+            given = getattr(self, name) or ()
+            paths = [given] if isinstance(given, str | os.PathLike) else given
+            object.__setattr__(self, name, tuple(map(Path, paths)))
+        object.__setattr__(self, "model", os.fspath(self.model))
+        for name, choices in _CHOICES.items():
+            if getattr(self, name) not in (None, *choices):
+                raise InputError(f"{_option(name)} must be one of {', '.join(choices)}")
+        for name, least in _LEAST.items():
+            if (value := getattr(self, name)) is not None and value < least:
+                raise InputError(f"{_option(name)} must be at least {least}, not {value}")
+        if (self.method == "oracle") != (self.references is not None):
+            raise InputError("--method oracle needs --references, and no other method may see them")
+        if self.method == "task-level" and self.dev is None:
+            raise InputError("--method task-level needs development pairs: give --dev")
+
+
+_CHOICES = {
+    "method": get_args(Method),
+    "precision": get_args(Precision),
+    "retriever": get_args(RetrieverName),
+}
+_LEAST = {"concurrency": 1, "examples": 0, "patience": 1, "trials": 1, "max_tokens": 0}
+
+
+def _option(name: str) -> str:
+    return "--" + name.replace("_", "-")
 
 
 def cache_folder() -> Path:

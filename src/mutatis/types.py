@@ -81,6 +81,11 @@ class Request:
     drafts: tuple[str, ...] = ()  # likely answers; they change the speed, never the result
     session: int = 0  # requests of one session tend to share a prefix and an answer
 
+    @property
+    def question(self) -> tuple[object, ...]:
+        """All that the answer depends on."""
+        return self.prompt, self.source, self.stop, self.beams, self.force
+
 
 @dataclass(frozen=True, slots=True)
 class Output:
@@ -113,6 +118,9 @@ class ModelInfo:
     remote: bool = False  # calls may cost money
     beams: bool = False
     forces: bool = False
+    guides: bool = False
+    one_language_pair: bool = False  # it was loaded for the languages of its settings
+    weights: str = ""  # like `identity`, but the same for a copy and in any precision
     tuned_examples: int | None = None  # examples in each prompt when `finetune` trained it
 
 
@@ -126,6 +134,7 @@ class Candidate:
     logprob: float | None = None
     score: float | None = None
     findings: tuple[Finding, ...] = ()
+    guided: bool = False  # decoded with the guide, whose probabilities `logprob` then gives
 
     @property
     def broken(self) -> bool:

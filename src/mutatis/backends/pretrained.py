@@ -40,6 +40,8 @@ def tuning(model: str) -> Tuning | None:
         record = json.loads(path.read_bytes())
         if (version := record.pop("format")) != TUNING_FORMAT:
             raise ModelError(f"{path}: format {version} needs a newer mutatis")
+        if (own := path.with_name(record["template"])).is_file():
+            record["template"] = str(own)
         return Tuning(**record)
 
 
@@ -69,18 +71,24 @@ def _download(model: str) -> Path:
         folder = Path(snapshot_download(model, local_files_only=True, allow_patterns="config.json"))
         if _is_complete(folder):
             return folder
-    try:
+    with _hub_errors(model):
         for weights in ("model*.safetensors", "pytorch_model*.bin"):
             folder = Path(snapshot_download(model, allow_patterns=[*_SMALL_FILES, weights]))
             if _is_complete(folder):
                 return folder
+    raise ModelError(f"{model}: the model hub has no weights in the transformers format for it")
+
+
+@contextmanager
+def _hub_errors(model: str) -> Iterator[None]:
+    try:
+        yield
     except Exception as error:
         cause = str(error).strip().partition("\n")[0]
         raise ModelError(
             f"unknown model '{model}': it is not a folder, and the model hub did not give it "
             f"({cause}). For a model on a server, add --api-base."
         ) from error
-    raise ModelError(f"{model}: the model hub has no weights in the transformers format for it")
 
 
 def _is_complete(folder: Path) -> bool:
@@ -99,13 +107,40 @@ def _is_complete(folder: Path) -> bool:
 
 def identity(model: str) -> str:
     """A digest that changes when any of the model's files does."""
-    files = sorted(path for path in local_folder(model).resolve().iterdir() if path.is_file())
+    files = sorted(path for path in local_folder(model).resolve().iterdir() if _is_model(path))
     stamps = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files]
     return hashlib.sha256(repr(stamps).encode()).hexdigest()[:24]
 
 
+def fingerprint(model: str) -> str:
+    """A digest of samples of the weights, which a copy of the model shares."""
+    digest = hashlib.sha256()
+    for path in sorted(local_folder(model).iterdir()):
+        if path.suffix in (".safetensors", ".bin"):
+            size = path.stat().st_size
+            with path.open("rb") as file:
+                for part in range(256):
+                    file.seek(size * part // 256)
+                    digest.update(file.read(1024))
+    return digest.hexdigest()[:24]
+
+
+def _is_model(path: Path) -> bool:
+    return path.is_file() and path.name != "training.json"
+
+
 def is_encoder_decoder(model: str) -> bool:
-    return bool(load_config(model).is_encoder_decoder)
+    """Known from the configuration alone, so that no weights are fetched for it."""
+    path = Path(model) / "config.json"
+    if not Path(model).is_dir():
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+        with _hub_errors(model):
+            cached = try_to_load_from_cache(model, path.name)
+            path = Path(cached if isinstance(cached, str) else hf_hub_download(model, path.name))
+    with loading(model):
+        stated = json.loads(path.read_bytes()).get("is_encoder_decoder")
+    return bool(stated)
 
 
 def load_config(model: str) -> Any:

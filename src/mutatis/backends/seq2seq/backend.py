@@ -32,6 +32,8 @@ class Seq2SeqBackend:
         )
         self._start = set_languages(self._tokenizer, source, target) if source and target else []
         self._runner, engine = self._load_runner(model, config.model_type, precision)
+        # The unknown token stays in an answer, where a check finds it; dropped, it would hide a loss.
+        self._silent = set(self._tokenizer.all_special_ids) - {self._tokenizer.unk_token_id}
         self.can_encode = pretrained.encodable(self._tokenizer)
         tuning = pretrained.tuning(model)
         untuned = "plain" if config.model_type in TRANSLATION_ONLY else "instruction"
@@ -43,6 +45,8 @@ class Seq2SeqBackend:
             slots=192,
             beams=True,
             forces=True,
+            one_language_pair=bool(self._start),
+            weights=pretrained.fingerprint(model),
             tuned_examples=tuning.examples if tuning else None,
         )
 
@@ -100,9 +104,8 @@ class Seq2SeqBackend:
     def _output(self, job: _Job, decoded: Decoded) -> Output:
         # A batch runs to its longest limit; an answer must not depend on its neighbours.
         tokens = decoded.tokens[: job.row.limit]
-        text = whole = self._tokenizer.decode(
-            tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False
-        )
+        shown = [token for token in tokens if token not in self._silent]
+        text = whole = self._tokenizer.decode(shown, clean_up_tokenization_spaces=False)
         for stop in job.request.stop:
             text = text.partition(stop)[0]
         truncated = len(tokens) == job.row.limit and text == whole

@@ -53,8 +53,8 @@ class CTranslateRunner:
         decoded = []
         for pieces, score in zip(result.hypotheses, result.scores, strict=True):
             tokens = self._tokenizer.convert_tokens_to_ids(pieces[len(self._start) :])
-            # CTranslate2 counts the end token in the sum, but not in the length that divides it.
-            decoded.append(Decoded(tokens, score * len(pieces) / (len(tokens) + 1)))
+            # The score is a mean over the language token too, which adds nothing to its sum.
+            decoded.append(Decoded(tokens, score * (len(pieces) + 1) / (len(tokens) + 1)))
         return decoded
 
     def score(self, prompts: Sequence[list[int]], answers: Sequence[list[int]]) -> list[float]:

@@ -1,0 +1,67 @@
+"""The store of a model's answers, which makes every run resumable.
+
+The key is the model's identity and the whole request, so a changed model, memory, glossary, note
+or setting can never get a stale answer.
+"""
+
+import hashlib
+import json
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import astuple
+from pathlib import Path
+
+from mutatis.errors import InputError
+from mutatis.types import Completion, Output, Request
+
+FORMAT = 1
+
+
+class AnswerStore:
+    def __init__(self, folder: Path, identity: str, read: bool = True) -> None:
+        """With `read` off it only writes, so that a timed run can be replayed later."""
+        self._read = read
+        self._identity = identity
+        self._path = folder / f"answers-{FORMAT}.db"
+        with self._explained():
+            self._db = sqlite3.connect(self._path, timeout=60, check_same_thread=False)
+            self._db.executescript(
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+                "CREATE TABLE IF NOT EXISTS answers (key BLOB PRIMARY KEY, outputs TEXT);"
+            )
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, ValueError) as error:
+            damaged = not isinstance(error, sqlite3.OperationalError)
+            remedy = "delete that file" if damaged else "make room there, or set MUTATIS_CACHE"
+            raise InputError(
+                f"{self._path}: the store of answers failed ({error}); {remedy}"
+            ) from error
+
+    def _key(self, request: Request) -> bytes:
+        return hashlib.sha256(json.dumps([self._identity, *request.question]).encode()).digest()
+
+    def get(self, request: Request) -> Completion | None:
+        if not self._read:
+            return None
+        with self._explained():
+            query = "SELECT outputs FROM answers WHERE key = ?"
+            row = self._db.execute(query, (self._key(request),)).fetchone()
+            if row is None:
+                return None
+            return Completion(tuple(Output(*fields) for fields in json.loads(row[0])), cached=True)
+
+    def put(self, answered: Sequence[tuple[Request, Completion]]) -> None:
+        rows = [
+            (self._key(request), json.dumps([astuple(output) for output in completion.outputs]))
+            for request, completion in answered
+        ]
+        with self._explained(), self._db:
+            self._db.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?)", rows)
+
+    def close(self) -> None:
+        self._db.close()

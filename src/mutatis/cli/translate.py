@@ -1,0 +1,159 @@
+"""`mutatis translate`."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from mutatis import build
+from mutatis.cli.destinations import STANDARD, check_destinations, plan_destinations, write_result
+from mutatis.cli.options import DEFAULTS, Options
+from mutatis.cli.outcome import Journal, print_analysis, tell
+from mutatis.documents import DocumentJob, Translators
+from mutatis.dry_run import Analysis, EchoBackend, Indifferent
+from mutatis.errors import InputError, ModelError
+from mutatis.formats import is_monolingual, read_document
+from mutatis.formats.pairs import memory_files
+from mutatis.progress import progress_bar
+from mutatis.protocols import Document
+from mutatis.settings import Settings
+
+Switch = Annotated[bool, Parameter(negative=())]
+
+
+@dataclass(frozen=True)
+class File:
+    path: Path
+    destination: Path
+    document: Document
+    settings: Settings
+
+    @property
+    def in_place(self) -> bool:
+        return self.path != STANDARD and self.path.resolve() == self.destination.resolve()
+
+
+def translate(
+    *inputs: Path,
+    output: Annotated[str | None, Parameter(alias="-o", allow_leading_hyphen=True)] = None,
+    in_place: Switch = False,
+    replace_drafts: Switch = False,
+    trace: Path | None = None,
+    report: Path | None = None,
+    dry_run: Switch = False,
+    workers: int | None = None,
+    ray_address: str | None = None,
+    options: Options = DEFAULTS,
+) -> int:
+    """Translate text or localization files.
+
+    Parameters
+    ----------
+    inputs
+        PO, POT, XLIFF, JSON, CSV, TSV or xlsx files. Any other is text, a segment a line.
+        - is standard input.
+    output
+        The file to write, or a folder for several inputs. Default: standard output.
+    in_place
+        Write the translations into the input files.
+    replace_drafts
+        Also translate entries that hold an unreviewed draft, such as fuzzy ones.
+    trace
+        Write each segment's candidates and scores to this file, as JSON lines.
+    report
+        Write an HTML page for reviewers, worst segment first.
+    dry_run
+        Only count words by match band, and the calls and tokens to expect.
+    workers
+        Translate on this many Ray actors.
+    ray_address
+        The Ray cluster for --workers. Default: one started on this machine.
+    """
+    if not inputs:
+        raise InputError("name a file to translate, or - for standard input")
+    destinations = (
+        [STANDARD] * len(inputs) if dry_run else plan_destinations(inputs, output, in_place)
+    )
+    files = [_read(*paths, options) for paths in zip(inputs, destinations, strict=True)]
+    if dry_run:
+        return _analyse(files, replace_drafts)
+    written = [*destinations, *filter(None, (trace, report))]
+    check_destinations(written, _protected(files, options))
+    journal = Journal(trace, report)
+    with closing(Translators(EchoBackend(options) if workers else None)) as translators:
+        for file in files:
+            translator = translators.get(file.settings)
+            job = DocumentJob(file.document, translator, replace_drafts)
+            _translate_file(file, job, journal, workers, ray_address)
+        journal.write(", ".join(path.name for path in inputs), translator)
+        journal.summarize(translators.usage)
+    return 0 if journal.complete else 1
+
+
+def _read(path: Path, destination: Path, options: Options) -> File:
+    data = sys.stdin.buffer.read() if path == STANDARD else None
+    document = read_document(path, options.source, options.target, data)
+    source, target = document.source_language, document.target_language
+    stated = replace(options, source=options.source or source, target=options.target or target)
+    try:
+        file = File(path, destination, document, build.with_languages(stated)[0])
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    if file.in_place and is_monolingual(document):
+        raise InputError(f"{path}: its translation would replace its source text; name another -o")
+    return file
+
+
+def _protected(files: Sequence[File], options: Options) -> Iterator[Path]:
+    """The files that this run reads, and was not asked to change."""
+    changed = {file.path.resolve() for file in files if file.in_place}
+    read = [*options.glossary, *map(Path, filter(None, (options.references, options.template)))]
+    for file in files:
+        read.append(file.path)
+        _, source, target = build.with_languages(file.settings)
+        for memory in filter(None, (*options.memory, options.dev)):
+            # A folder of catalogues may be both the memory and the place for new ones.
+            read += [memory] if memory.exists() else memory_files(memory, source, target)
+    return (path for path in read if path.resolve() not in changed)
+
+
+def _translate_file(
+    file: File, job: DocumentJob, journal: Journal, workers: int | None, ray_address: str | None
+) -> None:
+    with progress_bar(file.path.name, len(job.segments)) as advance:
+        if workers:
+            from mutatis.distributed import translate_on_ray
+
+            results = translate_on_ray(file.settings, job.segments, workers, ray_address, job.own)
+        else:
+            results = job.stream(advance)
+        entries = (file.document.entries[index] for index in job.indexes)
+        try:
+            rendered = job.render(
+                journal.add(file.path, *pair) for pair in zip(entries, results, strict=True)
+            )
+        except (ModelError, KeyboardInterrupt):
+            if file.settings.cache:
+                tell("The answers so far are kept: the same command goes on from here.")
+            raise
+    for notice in rendered.notices:
+        tell(f"{file.path}: {notice}")
+    if kept := write_result(file.destination, rendered.data, file.in_place):
+        tell(f"{file.destination} held other work, which is now in {kept}")
+
+
+def _analyse(files: Sequence[File], replace_drafts: bool) -> int:
+    analysis = Analysis()
+    with closing(Translators(EchoBackend(files[0].settings), Indifferent())) as translators:
+        for file in files:
+            translator = translators.get(replace(file.settings, cache=False, max_tokens=None))
+            job = DocumentJob(file.document, translator, replace_drafts)
+            with progress_bar(file.path.name, len(job.segments)) as advance:
+                for translation in job.stream(advance):
+                    analysis.add(translation)
+        print_analysis(analysis, translators.usage)
+    return 0

@@ -1,0 +1,79 @@
+"""What a job would cost: the real search, run against a model that only echoes and counts."""
+
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+
+import regex
+
+from mutatis.calls import estimate_tokens, prompt_tokens
+from mutatis.errors import ModelError
+from mutatis.quality.estimator import Case
+from mutatis.retrieval.similarity import similarity
+from mutatis.settings import Settings
+from mutatis.types import Completion, ModelInfo, Output, Request, Translation
+
+BANDS = {"100": 100, "95-99": 95, "85-94": 85, "75-84": 75, "50-74": 50, "no match": 0}
+REPEATED = "repeated"
+_WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[^\s\p{Han}\p{Hiragana}\p{Katakana}]+")
+
+
+class EchoBackend:
+    """Stands in for the model that the settings name, without loading or calling it."""
+
+    def __init__(self, settings: Settings) -> None:
+        seq2seq = False
+        if not settings.api_base and settings.model != "pseudo":
+            from mutatis.backends.pretrained import is_encoder_decoder
+
+            with suppress(ModelError, ImportError):  # an estimate needs no model
+                seq2seq = is_encoder_decoder(settings.model)
+        template = "instruction" if seq2seq else "chat"
+        remote = bool(settings.api_base)
+        self.info = ModelInfo(settings.model, "", template, 256, remote=remote, guides=seq2seq)
+
+    def submit(self, requests: Sequence[Request]) -> list[Future[Completion]]:
+        futures: list[Future[Completion]] = [Future() for _ in requests]
+        for request, future in zip(requests, futures, strict=True):
+            written = request.beams * estimate_tokens(request.source)
+            echo = Output(request.source)
+            future.set_result(Completion((echo,), prompt_tokens(request), written))
+        return futures
+
+    def can_encode(self, character: str) -> bool:
+        return True
+
+    def release(self, session: int) -> None:
+        """It keeps nothing."""
+
+    def close(self) -> None:
+        """It holds nothing."""
+
+
+class Indifferent:
+    """An estimator for echoes, which are not worth comparing."""
+
+    def score(self, cases: Sequence[Case]) -> list[list[float]]:
+        return [[0.0] * len(case.candidates) for case in cases]
+
+
+class Analysis:
+    """Segments and words by the similarity of their closest match."""
+
+    def __init__(self) -> None:
+        self.segments: Counter[str] = Counter()
+        self.words: Counter[str] = Counter()
+        self._seen: set[str] = set()
+
+    def add(self, translation: Translation) -> None:
+        source = translation.source
+        if not source.strip():
+            return
+        values = [100 * similarity(source, match.source) for match in translation.matches]
+        band = next(name for name, least in BANDS.items() if max(values, default=0) >= least)
+        if source in self._seen and band != "100":
+            band = REPEATED
+        self._seen.add(source)
+        self.segments[band] += 1
+        self.words[band] += len(_WORD.findall(source))

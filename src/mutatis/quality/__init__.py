@@ -1,0 +1,1 @@
+"""Quality estimators: scores for translations, without a reference."""

@@ -1,0 +1,83 @@
+"""Fitting the feature estimator to pools of candidates whose references are known."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import lightgbm
+import numpy as np
+
+from mutatis.alignment import Floats
+from mutatis.evaluation.metrics import corpus_scores
+from mutatis.quality.estimator import Case
+from mutatis.quality.features import case_features
+from mutatis.quality.trees import TreeEstimator
+
+_PARAMETERS = {
+    "learning_rate": 0.04,
+    "num_leaves": 12,
+    "min_data_in_leaf": 40,
+    "feature_fraction": 0.4,
+    "extra_trees": True,
+    "lambda_l2": 10.0,
+    "max_bin": 63,
+    "deterministic": True,
+    "force_col_wise": True,
+    "num_threads": 1,
+    "verbosity": -1,
+}
+ROUNDS = 300
+FURTHER_ROUNDS = 100  # on top of an earlier estimator's
+
+
+class Sample(NamedTuple):
+    """A pool, with a row or value for each candidate."""
+
+    features: Floats
+    bleu: Floats
+    chrf: Floats
+    weight: float
+
+
+def label(cases: Sequence[Case], references: Sequence[str], language: str) -> list[Sample]:
+    texts = [candidate.text for case in cases for candidate in case.candidates]
+    sizes = [len(case.candidates) for case in cases]
+    repeated = [text for text, size in zip(references, sizes, strict=True) for _ in range(size)]
+    scores = corpus_scores(texts, repeated, language)
+    bounds = np.cumsum(sizes)[:-1]
+    bleus = np.split(np.array(scores.sentence_bleus(), np.float32), bounds)
+    chrfs = np.split(np.array(scores.sentence_chrfs(), np.float32), bounds)
+    # Corpus scores count words, so a long segment's ranking matters more.
+    return [
+        Sample(case_features(case), bleu, chrf, min(len(reference), 200) / 50)
+        for case, reference, bleu, chrf in zip(cases, references, bleus, chrfs, strict=True)
+    ]
+
+
+def fit_trees(samples: Sequence[Sample], start: TreeEstimator | None = None) -> TreeEstimator:
+    """New trees, or those of `start` with further ones."""
+    pools = [sample for sample in samples if len(sample.bleu) > 1]
+    gains = [(sample.bleu + sample.chrf) / 2 for sample in pools]
+    if start and not pools:
+        ranker = start.ranker
+    else:
+        ranker = _boost(
+            np.vstack([sample.features for sample in pools]),
+            np.concatenate([gain - gain.mean() for gain in gains]),
+            np.concatenate([np.full(len(sample.bleu), sample.weight) for sample in pools]),
+            start.ranker if start else None,
+        )
+    picks = [int(np.argmax(ranker.predict(s.features, num_threads=1))) for s in samples]
+    rater = _boost(
+        np.vstack([sample.features[pick] for sample, pick in zip(samples, picks, strict=True)]),
+        np.array([sample.bleu[pick] for sample, pick in zip(samples, picks, strict=True)]),
+        None,
+        start.rater if start else None,
+    )
+    return TreeEstimator(ranker, rater)
+
+
+def _boost(
+    features: Floats, labels: Floats, weights: Any, start: lightgbm.Booster | None
+) -> lightgbm.Booster:
+    data = lightgbm.Dataset(features, labels, weight=weights, params=_PARAMETERS)
+    return lightgbm.train(_PARAMETERS, data, FURTHER_ROUNDS if start else ROUNDS, init_model=start)
