@@ -1,0 +1,1 @@
+"""Systems by data sets: from a configuration to runs, tables and plots."""
