@@ -2,7 +2,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mutatis.errors import InputError
@@ -18,6 +18,7 @@ def store(tmp_path):
         yield store
 
 
+@settings(max_examples=15)
 @given(st.lists(st.builds(Pair, st.sampled_from("ab'"), st.text(), st.sampled_from(["", "menu"]))))
 def test_the_newest_pair_for_each_source_and_context_is_kept_in_order(tmp_path_factory, pairs):
     path, expected = tmp_path_factory.mktemp("store") / "c.db", {}

@@ -90,10 +90,11 @@ def view_translation(translation: Translation, most_matches: int | None = None) 
 
 
 def view_rows(rows: Sequence[ReportRow]) -> list[RowView]:
-    """Worst first: untranslated, then with failed checks, then by score."""
+    """Worst first: untranslated, then with failed checks, then by score. Blank rows are left out."""
     views = [
         RowView(number, row.file, row.place, row.segment, view_translation(row.translation, 1))
         for number, row in enumerate(rows)
+        if row.segment.text.strip()
     ]
     return sorted(views, key=lambda view: _soundness(view.translation))
 

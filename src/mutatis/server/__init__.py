@@ -1,0 +1,1 @@
+"""`mutatis serve`: three protocols and a review page over one translator."""
