@@ -4,10 +4,13 @@ import json
 import random
 import re
 import subprocess
+from itertools import groupby
+from pathlib import Path
 
 import pytest
 
 from mutatis.checks import Checker
+from mutatis.formats import read_document
 from mutatis.types import Segment
 
 PRINTF = "%s %d %i %u %ld %% % %1$s %2$s %1$d %2$d %.2f %5s %-5s %*d %.*s %x %c %'d %0s %#s %m %Is"
@@ -83,3 +86,53 @@ def test_msgfmt_accepts_what_we_accept(language, tmp_path):
 
 def test_the_comparison_can_fail(tmp_path):
     assert rejected_by_msgfmt("c", [("%s", "%s"), ("%s", "%d")], tmp_path) == [("%s", "%d")]
+
+
+RULES = [
+    "nplurals=1; plural=0;",
+    "nplurals=2; plural=n != 1;",
+    "nplurals=3; plural=n%10==1 && n%100!=11 ? 0 : n==2 ? 1 : 2;",
+]
+
+
+def plural_catalogue(language, rule, messages):
+    lines = [
+        'msgid ""',
+        rf'msgstr "Content-Type: text/plain; charset=UTF-8\nPlural-Forms: {rule}\n"',
+    ]
+    for number, (singular, plural, forms) in enumerate(messages):
+        lines += ["", f"#, {language}-format", f'msgctxt "{number}"']
+        lines += [f"msgid {json.dumps(singular)}", f"msgid_plural {json.dumps(plural)}"]
+        lines += [f"msgstr[{n}] {json.dumps(form)}" for n, form in enumerate(forms)]
+    return ("\n".join(lines) + "\n").encode()
+
+
+def accepted_plurals(language, rule, rounds):
+    draw = random.Random(1)
+    pieces = [piece for piece in PIECES[language].split() if len(piece) > 1][:12]
+    messages = []
+    for _ in range(rounds):
+        plural = draw.sample(pieces, draw.randint(1, 2))
+        texts = [[p for p in plural if draw.random() < 0.75] for _ in range(1 + int(rule[9]))]
+        singular, *forms = (" ".join([*text, "kite"]) for text in texts)
+        messages.append((singular, " ".join([*plural, "kites"]), forms))
+    document = read_document(Path("a.po"), "en", "de", plural_catalogue(language, rule, messages))
+    checker = Checker("en", "de")
+    groups = groupby(document.entries, key=lambda entry: entry.group)
+    return [
+        message
+        for message, (_, entries) in zip(messages, groups, strict=True)
+        if not any(f.hard for e in entries for f in checker.check(e.segment, e.target))
+    ]
+
+
+@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("language", ["c", "python", "python-brace", "kde", "qt", "php"])
+def test_msgfmt_accepts_the_plurals_that_we_accept(language, rule):
+    messages = accepted_plurals(language, rule, 200)
+    assert len(messages) > 30
+    command = ["msgfmt", "--check-format", "-o", "-", "-"]
+    run = subprocess.run(
+        command, input=plural_catalogue(language, rule, messages), capture_output=True
+    )
+    assert run.returncode == 0, run.stderr.decode()

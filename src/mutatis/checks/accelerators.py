@@ -25,7 +25,9 @@ def find_accelerator(text: str) -> Accelerator | None:
     """The label's accelerator. Identifiers (`max_size`) and names (`AT&T`) have none."""
     if len(text) > _LONGEST_LABEL or not _MARKER.search(text):
         return None
-    plain = _without_codes(text)
+    # A marker may follow a tag, but after a placeholder it is part of a name: %s_backup.
+    codes = find_codes(text)
+    plain = blank_out(blank_out(text, codes, "\0"), [c for c in codes if c.style == "tag"])
     found = [
         Accelerator(marker[0], plain[marker.end()], marker.start())
         for marker in _MARKER.finditer(plain)
@@ -42,6 +44,8 @@ def _is_marker(text: str, marker: re.Match[str]) -> bool:
     before = _WORD_BEFORE.findall(text[: marker.start()])[0].rpartition("-")[2]
     after = _WORD_AFTER.findall(text[marker.end() :])[0].rstrip(".:…?!,")
     if re.search(r"[=/(;.\\]", before + after) and not _APPENDED.search(text):
+        return False
+    if before.endswith("\0"):
         return False
     if marker[0] == "&":
         return not (before.isupper() and after.isupper())

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from math import inf
 from typing import NamedTuple
 
 from mutatis.checks.placeholders import (
@@ -26,6 +27,7 @@ _PRINTF = re.compile(
 )
 _SAME_IN_C = str.maketrans("ioxXeEFgG", "duuufffff")
 _CANNOT_RENUMBER = {"python-format", "lua-format", "object-pascal-format", "go-format", "d-format"}
+_READS_ALL = {"python-format", "ruby-format", "lua-format", "lisp-format", "scheme-format"}
 _RESERVED = {"strict_printf": "%", "printf": "%", "strict_brace": "{}", "shell": "$", "lisp": "~"}
 _JAVA_QUOTED = re.compile(r"'[^']*+'?")
 _INVENTED = re.compile(r"(?<![\w%])%(?:\d\$)?[sd@](?!\w)|(?<![\w%])%[1-9](?![\w.,])|%\(\w+\)[sd]")
@@ -43,26 +45,52 @@ def check_arguments(segment: Segment, target: str) -> Iterator[Finding]:
     styles = styles_of(f"{segment.text}\n{segment.other_form}", segment.flags)
     wanted = _signature(segment.text, styles, segment.flags)
     found = _signature(target, styles, segment.flags)
+    missing, added = _differences(segment, styles, wanted.arguments, found.arguments)
+    if not found.arguments and "%" not in segment.text:
+        added += _INVENTED.findall(target)
     disclaimed = any(flag.startswith("no-") and flag.endswith("-format") for flag in segment.flags)
     # Translators rightly turn %I:%M %p into %H:%M.
-    hard = "date" not in styles and not (disclaimed and not styles & _STRICT)
-    missing = wanted.arguments.keys() - found.arguments.keys()
-    added = found.arguments.keys() - wanted.arguments.keys()
-    if segment.other_form and (missing or added):
-        other = _signature(segment.other_form, styles, segment.flags).arguments
-        added -= other.keys()
-    if missing and RARE_PLURAL in segment.flags:
-        missing -= _omissible(segment, wanted, found)
-    if missing or added:
-        message = _describe(
-            [wanted.arguments[k] for k in missing], [found.arguments[k] for k in added]
-        )
-        yield Finding("placeholders", message, hard)
+    hard = bool(styles & _STRICT) or not (disclaimed or "date" in styles)
+    if missing and missing == added:
+        yield Finding("placeholders", f"{', '.join(missing)} are out of order", hard)
+    elif missing or added:
+        yield Finding("placeholders", describe_difference(missing, added), hard)
     elif strays := _new_strays(wanted, found, styles):
         yield Finding("placeholders", f"a stray {strays} would be read as a placeholder", hard)
-    elif "%" in target and "%" not in segment.text and not found.arguments:
-        if invented := _INVENTED.findall(target):
-            yield Finding("placeholders", _describe([], invented), hard)
+
+
+def _differences(
+    segment: Segment, styles: frozenset[str], wanted: dict[str, str], found: dict[str, str]
+) -> tuple[list[str], list[str]]:
+    """The placeholders that are missing, and those that are too many."""
+    missing, added = wanted.keys() - found.keys(), found.keys() - wanted.keys()
+    if missing and RARE_PLURAL in segment.flags and (counter := count_placeholder(segment)):
+        spelled_out = {key for key in missing if wanted[key] == counter.text}
+        missing -= spelled_out - _needed(wanted, found, segment.flags)
+    if segment.other_form:
+        other = _signature(segment.other_form, styles, segment.flags).arguments
+        is_singular = segment.count == 1
+        if is_singular and styles & _STRICT:  # the program passes the plural's arguments
+            added = found.keys() - other.keys()
+            missing |= _needed(other, found, segment.flags)
+        elif is_singular or not styles & _STRICT:
+            added -= other.keys()
+        wanted = other | wanted
+    return sorted(wanted[key] for key in missing), sorted(found[key] for key in added)
+
+
+def _needed(wanted: dict[str, str], found: dict[str, str], flags: frozenset[str]) -> set[str]:
+    """Of the arguments that a rare plural form leaves out, those that it may not."""
+    unread = wanted.keys() - found.keys()
+    if "qt-format" in flags or len(unread) > 1:
+        return unread
+    last = inf if flags & _READS_ALL else max(map(_position, found), default=0)
+    return {key for key in unread if 0 < _position(key) < last}
+
+
+def _position(key: str) -> int:
+    first = key.partition(" ")[0]
+    return int(first) if first.isdecimal() else 0
 
 
 def _new_strays(wanted: Signature, found: Signature, styles: frozenset[str]) -> str:
@@ -123,17 +151,6 @@ def _printf_keys(token: Token, taken: int, flags: frozenset[str]) -> list[str]:
     return [f"{position or taken + n} {kind}" for n, (position, kind) in enumerate(reads, 1)]
 
 
-def _omissible(segment: Segment, wanted: Signature, found: Signature) -> set[str]:
-    """The count, which a form for a single number may spell out."""
-    counter = count_placeholder(segment)
-    keys = {key for key, text in wanted.arguments.items() if counter and text == counter.text}
-    positions = [key for key in wanted.arguments if key[0].isdigit()]
-    if keys & set(positions):
-        # Only the last argument of printf can go unread, and in Python not even that.
-        return set() if "python-format" in segment.flags else keys & {max(positions)}
-    return keys
-
-
 def count_placeholder(segment: Segment) -> Token | None:
     """The placeholder that shows a plural form's number, if one can be told."""
     styles = styles_of(f"{segment.text}\n{segment.other_form}", segment.flags)
@@ -149,13 +166,6 @@ def count_placeholder(segment: Segment) -> Token | None:
         return numbers[0] if numbers else None
     is_near = len(segment.text[before[-1].end : differs].split()) <= 2
     return before[-1] if numbers or is_near else None
-
-
-def _describe(missing: Iterable[str], added: Iterable[str]) -> str:
-    lost, new = sorted(missing), sorted(added)
-    if lost == new:
-        return f"{', '.join(lost)} must keep the source's order, or be numbered"
-    return describe_difference(lost, new)
 
 
 def describe_difference(missing: Iterable[str], added: Iterable[str]) -> str:

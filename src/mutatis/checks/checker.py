@@ -63,7 +63,7 @@ class Checker:
         return tuple(sorted(dict.fromkeys(findings), key=lambda finding: not finding.hard))
 
     def _check_text(self, segment: Segment, target: str) -> Iterator[Finding]:
-        if _CODE.search(segment.text) or _CODE.search(target):
+        if _CODE.search(segment.text + segment.other_form + target):
             yield from check_arguments(segment, target)
             yield from check_markup(segment, target)
             yield from check_accelerator(segment, target)

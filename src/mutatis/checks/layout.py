@@ -14,7 +14,7 @@ from mutatis.types import Segment
 
 Build = Callable[[Iterator[str]], str]  # takes its parts' translations from the iterator
 
-_OPTIONS = re.compile(r"(?:--?[A-Za-z\d?][\w-]*+(?:\[?=\S++| [A-Z<\[]\S*+)?(?:, ?| |$))++")
+_OPTIONS = re.compile(r"(?:--?[A-Za-z\d?][\w-]*+(?:\[?=\S++| [A-Z_]++| [<\[]\S*+)?(?:, ?| |$))++")
 _KEY = re.compile(r" *[A-Za-z] *")  # the first column of a menu, or a unit after a placeholder
 _BULLET = re.compile(r"[-*•] ++")
 _SYMBOLS = re.compile(r"[%{}<>\[\]\\^|$*=#`]++|&&|(?<!\w)--?[A-Za-z][\w-]*+")

@@ -21,9 +21,9 @@ _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[A-Za-z][\w.-]{0,40}+);
 _KUIT = "kde-kuit-format"  # KDE's markup, which msgfmt parses as XML
 _NAME = re.compile(r"[^\s</>]+")
 _ID = re.compile(r"""\sid=["']?([^"'\s>]*)""")
-_VOID = {"br", "hr", "img", "wbr", "nl"}
+VOID = {"br", "hr", "img", "wbr", "nl"}
 # Without an end tag, any other name in angle brackets is a word to translate: `--out <file>`.
-_STANDS_ALONE = {*_VOID, "p", "li", "qt", "html", "tr", "td"}
+_STANDS_ALONE = {*VOID, "p", "li", "qt", "html", "tr", "td"}
 
 
 def find_tags(text: str, flags: frozenset[str] = frozenset()) -> list[Token]:
@@ -143,7 +143,7 @@ def _unpaired(tags: list[Token]) -> list[str]:
     return [
         _key(tag)
         for tag in tags
-        if tag not in paired and not tag.text.endswith("/>") and tag_name(tag) not in _VOID
+        if tag not in paired and not tag.text.endswith("/>") and tag_name(tag) not in VOID
     ]
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mutatis.checks.arguments import describe_difference
 from mutatis.checks.codes import find_codes
-from mutatis.checks.markup import is_character
+from mutatis.checks.markup import VOID, is_character, tag_name
 from mutatis.checks.placeholders import Token, is_ordered
 from mutatis.checks.spelling import WORD, CanEncode, respell
 
@@ -24,7 +24,7 @@ class Hidden(NamedTuple):
     text: str
     ordered: bool = False
     unreadable: bool = False
-    tight_left: bool = False  # a space that the model adds on this side is taken out again
+    tight_left: bool = False  # the model sees a space on this side, which is taken out again
     tight_right: bool = False
 
 
@@ -48,8 +48,11 @@ class Masks:
             start, end = run[0].start, run[-1].end
             names = earlier.get(_unnumbered(text[start:end]))
             name = names.pop() if names else next(self._names)
-            self.hidden.setdefault(name, _hide(run, text))
-            pieces += [self._respell(text[position:start]), name]
+            hidden = _hide(run, text)
+            self.hidden.setdefault(name, hidden)
+            # A word that touches a mask is split into other tokens, and often left untranslated.
+            padded = " " * hidden.tight_left + name + " " * hidden.tight_right
+            pieces += [self._respell(text[position:start]), padded]
             position = end
         return "".join(pieces) + self._respell(text[position:])
 
@@ -124,8 +127,9 @@ class Masks:
 def _hide(run: list[Token], text: str) -> Hidden:
     first, last = run[0], run[-1]
     before, after = text[first.start - 1 : first.start], text[last.end : last.end + 1]
-    closes = first.style == "tag" and first.text[1] == "/"
-    opens = last.style == "tag" and last.text[1] != "/" and last.text[-2] != "/"
+    closes = first.style == "tag" and (first.text[1] == "/" or tag_name(first) in VOID)
+    opens = last.style == "tag" and last.text[1] != "/"
+    opens = opens and (last.text[-2] != "/" or tag_name(last) in VOID)
     return Hidden(
         text[first.start : last.end],
         ordered=any(map(is_ordered, run)),

@@ -63,7 +63,9 @@ _FLAG_STYLES = {
 }
 _SIGILS = re.compile(r"[%{}$~#[]")
 _PLAIN_PRINTF = re.compile(rf"%%|(?<![\d%])({_PRINTF})")
-_PLAIN_NUMBERED = re.compile(r"(?<!\d)%L?(?:[1-9](?![\d$.]?[\d$a-zA-Z])|n\b)")
+_PLAIN_NUMBERED = re.compile(
+    r"(?<!\d)%L?(?:[1-9](?![\d$.]?[\d$a-zA-Z])|[1-9](?=\.?[A-Z][a-z]{2})|n\b)"
+)
 _DATE = re.compile(r"%[-_0^]?[EO]?[aAbBDeFHIjklmMpPRSTUVWyYZ](?![a-zA-Z]{2})")
 _NOT_DATE = re.compile(r"%(?:[-.\d$*]{0,8}(?:s|[lz]{1,2}[dux])|p[AB])")
 _NOT_PRINTF = re.compile(
