@@ -4,7 +4,8 @@ import itertools
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
+from http.client import HTTPConnection
 
 import httpx
 import pytest
@@ -14,9 +15,9 @@ from mutatis.memory.corrections import read_corrections
 from mutatis.types import Pair
 
 
-def ask(server, text, **options):
+def ask(server, text):
     body = {"q": text, "source": "de", "target": "en"}
-    return server.http.post("/translate", json=body, **options)
+    return server.http.post("/translate", json=body)
 
 
 def wait_until(condition):
@@ -59,17 +60,21 @@ def test_overload_gives_only_answers_and_503s(serve):
     assert ask(server, "Danach").status_code == 200
 
 
-@pytest.mark.parametrize("upload", [False, True])
-def test_the_work_of_a_client_that_leaves_is_dropped(server, upload):
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        ("/api/translate", {"json": {"texts": ["Verlassen"]}}),
+        ("/api/files/translate", {"files": {"file": ("a.txt", "Verlassen")}}),
+    ],
+)
+def test_the_work_of_a_client_that_leaves_is_dropped(server, path, body):
+    request = server.http.build_request("POST", path, **body)
     with ThreadPoolExecutor(1) as pool:
         hold_up(server, pool)
-        with pytest.raises(httpx.ReadTimeout):
-            if upload:
-                files = {"file": ("a.txt", "Verlassen")}
-                server.http.post("/api/files/translate", files=files, timeout=0.3)
-            else:
-                ask(server, "Verlassen", timeout=0.3)
-        wait_until(lambda: server.http.get("/health").json()["queued"] == 1)
+        with closing(HTTPConnection(request.url.host, request.url.port)) as leaving:
+            leaving.request("POST", path, request.read(), request.headers)
+            wait_until(lambda: server.service.queued > 1)
+        wait_until(lambda: server.service.queued == 1)
         server.model.free.set()
     ask(server, "Danach")
     assert set().union(*server.model.sources) == {"Erster", "Danach"}

@@ -90,7 +90,7 @@ def view_translation(translation: Translation, most_matches: int | None = None) 
 
 
 def view_rows(rows: Sequence[ReportRow]) -> list[RowView]:
-    """Worst first: untranslated, then with failed checks, then by score. Blank rows are left out."""
+    """Rows that hold text, worst first: untranslated, then with failed checks, then by score."""
     views = [
         RowView(number, row.file, row.place, row.segment, view_translation(row.translation, 1))
         for number, row in enumerate(rows)

@@ -1,6 +1,6 @@
 """Our own JSON API: translations with scores and matches, and corrections."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import asdict, dataclass
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Path, Query, Request, Response
@@ -79,7 +79,7 @@ async def translate(body: Texts, request: Request, service: Served) -> Translati
 def add_correction(body: NewCorrection, service: Served) -> StoredCorrection:
     """Store a pair. Once this is answered, it is on disk and shapes every new translation."""
     stored, findings = service.correct(_segment(body.source), body.target)
-    return StoredCorrection(*astuple(stored), findings)
+    return StoredCorrection(**asdict(stored), findings=findings)
 
 
 @router.get("/api/corrections", tags=["Corrections"])

@@ -42,16 +42,17 @@ class Service:
         self, request: Request, segments: Sequence[Segment], memory: Callable[[], Memory]
     ) -> list[Translation]:
         """Drops the work if the client leaves. The request's body must have been read."""
-        work = asyncio.create_task(self.worker.translate(segments, memory))
+        work = self.worker.submit(segments, memory)
+        answer = asyncio.wrap_future(work)
         departure = asyncio.create_task(_departure(request))
         try:
-            await asyncio.wait([work, departure], return_when=asyncio.FIRST_COMPLETED)
-            if not work.done():
+            await asyncio.wait([answer, departure], return_when=asyncio.FIRST_COMPLETED)
+            if not answer.done():
                 raise HTTPException(499, "the client left")
-            return work.result()
+            return answer.result()
         finally:
-            work.cancel()
-            departure.cancel()
+            for pending in (work, answer, departure):
+                pending.cancel()
 
     @contextmanager
     def reserve(self, places: int) -> Iterator[None]:

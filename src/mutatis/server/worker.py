@@ -1,6 +1,5 @@
 """The one thread that drives the translator, so that concurrent requests share its batches."""
 
-import asyncio
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
@@ -33,13 +32,13 @@ class Worker:
         self._thread = threading.Thread(target=self._run, name="translator", daemon=True)
         self._thread.start()
 
-    async def translate(
+    def submit(
         self, segments: Sequence[Segment], memory: Callable[[], Memory]
-    ) -> list[Translation]:
-        """`memory` is called in the worker's thread. Cancelling the caller drops the work."""
+    ) -> Future[list[Translation]]:
+        """`memory` is called in the worker's thread. Cancelling the future drops the work."""
         order = _Order(segments, memory)
         self._inbox.put(order)
-        return await asyncio.wrap_future(order.result)
+        return order.result
 
     def stop(self) -> None:
         self._inbox.put(None)
