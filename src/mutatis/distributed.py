@@ -18,7 +18,6 @@ from mutatis.types import Pair, Segment, Translation
 
 CHUNK = 256  # segments: enough to fill a model's batches, and little to redo when an actor dies
 CHUNKS_PER_WORKER = 4  # at least, so that no worker is left with the whole tail
-RESTARTS = 3
 _ITEMS = TypeAdapter(list[Segment] | list[Pair])
 _TRANSLATIONS = TypeAdapter(list[Translation])
 
@@ -87,8 +86,6 @@ def _run(
             _Worker,
             fn_constructor_args=(_anchored(settings), tuple(added)),
             compute=ray.data.ActorPoolStrategy(size=min(workers, len(chunks))),
-            max_restarts=RESTARTS,
-            max_task_retries=RESTARTS,
             **_share([node["Resources"] for node in ray.nodes() if node["Alive"]], workers),
         )
         for row in results.iter_rows():
@@ -152,6 +149,7 @@ def _cluster(address: str | None, workers: int) -> Iterator[Any]:
 def _start(ray: Any, address: str | None, workers: int) -> None:
     """Ray has no public switch for two of its habits. If it renames them, this fails unstarted."""
     quiet = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+    quiet["RAY_BACKEND_LOG_LEVEL"] = os.environ.get("RAY_BACKEND_LOG_LEVEL", "fatal")
     local = {"num_cpus": max(workers, os.cpu_count() or 1), "include_dashboard": False}
     logging.getLogger("ray.data").setLevel(logging.CRITICAL)
     with (

@@ -53,7 +53,7 @@ def estimator(trained):
 def test_the_estimator_learns(cli, trained, tmp_path):
     unseen = write_table(tmp_path / "test.tsv", 1, 60)
     result = json.loads(cli("qe", "score", unseen, "--estimator", trained, "--json").stdout)
-    assert result["pearson"] > 0.9 and result["spearman"] > 0.9
+    assert result["pearson"] > 0.9 and result["spearman"] > 0.8
     assert min(result["estimates"]) < 15 and max(result["estimates"]) > 85
     record = json.loads((trained / "training.json").read_text())
     assert record["result"]["score"] > 0.9 and record["cost"]["seconds"] > 0

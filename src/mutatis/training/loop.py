@@ -22,7 +22,7 @@ WARM_UP = 0.06
 SCORE_EVERY = 0.1  # of the schedule, at most
 TRAINING_PER_SCORING = 15  # seconds of training that earn one of scoring
 CHECKPOINT_SECONDS = 300
-SAVING_BYTES_PER_SECOND = 200e6
+SAVING_BYTES_PER_SECOND = 150e6  # with the end of the process
 
 
 class Task(Protocol):
