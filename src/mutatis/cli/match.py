@@ -10,8 +10,7 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 from mutatis.cli.options import Json, Paths, Source, Target
-from mutatis.errors import InputError
-from mutatis.settings import RetrieverName
+from mutatis.settings import RetrieverName, Settings
 from mutatis.types import Match
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
@@ -42,14 +41,14 @@ def match(
     examples
         The most matches for a query.
     """
+    from mutatis.build import with_languages
     from mutatis.formats import read_document
     from mutatis.memory import Memory
 
     data = sys.stdin.buffer.read() if str(queries) == "-" else None
     document = read_document(queries, source, target, data)
-    source, target = _languages(
-        source or document.source_language, target or document.target_language, memory
-    )
+    source, target = source or document.source_language, target or document.target_language
+    _, source, target = with_languages(Settings(memory=memory, source=source, target=target))
     search = Memory.open(memory, source, target).retriever(retriever).search
     show = _json_line if as_json else _paragraph
     for entry in document.entries:
@@ -57,19 +56,6 @@ def match(
         sys.stdout.buffer.write(show(entry.segment.text, matches).encode(errors="backslashreplace"))
     sys.stdout.flush()
     return 0
-
-
-def _languages(source: str | None, target: str | None, memory: Sequence[Path]) -> tuple[str, str]:
-    from mutatis.formats.pairs import stated_languages
-    from mutatis.languages import normalize
-
-    for path in memory:
-        if not (source and target):
-            stated = stated_languages(path)
-            source, target = source or stated[0], target or stated[1]
-    if not (source and target):
-        raise InputError("the files do not state both languages; give --from and --to")
-    return normalize(source), normalize(target)
 
 
 def _json_line(query: str, matches: Sequence[Match]) -> str:

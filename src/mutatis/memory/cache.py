@@ -8,6 +8,9 @@ import hashlib
 import json
 import logging
 import mmap
+import os
+import shutil
+import time
 import zlib
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -21,6 +24,9 @@ from mutatis.retrieval.index import Arrays
 from mutatis.settings import cache_folder
 
 FORMAT = 1  # raise it when the layout, or what is stored in it, changes
+ROOT = "pairs"  # the part from which the others are made
+LOCK = "lock"
+KEEP_DAYS = 30
 ALIGNMENT = 8
 CHECKSUM_BYTES = 8
 
@@ -28,38 +34,50 @@ log = logging.getLogger(__name__)
 
 
 class ArrayCache:
-    """The cached parts of one memory. Each is replaced when `contents` or its own key changes."""
+    """The cached parts of one memory: a folder with a file for each."""
 
-    def __init__(self, name: str, contents: str) -> None:
+    def __init__(self, name: str) -> None:
         self._name = _digest(name)
-        self._contents = _digest(contents)
 
     def get(self, part: str, key: str, build: Callable[[], Arrays]) -> Arrays:
+        """The part as it was stored under this key, or else newly built and stored."""
+        key = _digest(key)
         with ExitStack() as stack:
             try:
-                path = cache_folder() / "indexes" / self._name / f"{self._contents}.{part}"
+                path = cache_folder() / "indexes" / self._name / part
+                with suppress(OSError):
+                    os.utime(path.parent)  # marks it as in use
                 if arrays := _load(path, key):
                     return arrays
                 from filelock import FileLock
 
-                stack.enter_context(FileLock(path.with_name("lock")))
+                path.parent.mkdir(parents=True, exist_ok=True)
+                stack.enter_context(FileLock(path.with_name(LOCK)))
             except OSError as error:
                 _warn(error)
-                return build()
-            # The run that held the lock before us may have built it.
-            return _load(path, key) or self._build(path, key, build)
+            else:  # the run that held the lock before this one may have built it
+                return _load(path, key) or _store(path, key, build())
+        return build()
 
-    def _build(self, path: Path, key: str, build: Callable[[], Arrays]) -> Arrays:
-        arrays = build()
-        for other in path.parent.iterdir():  # stale parts, and what a killed run left
-            if other.name != "lock" and other.stem != self._contents:
-                with suppress(OSError):  # Windows keeps a file that another run has mapped
-                    other.unlink()
-        try:
-            write_atomically(path, _serialize(arrays, key))
-        except InputError as error:
-            _warn(error)
-        return _load(path, key) or arrays
+
+def _store(path: Path, key: str, arrays: Arrays) -> Arrays:
+    with suppress(OSError):  # tidying may fail: Windows keeps a file that another run has mapped
+        _remove_stale(path)
+    try:
+        write_atomically(path, _serialize(arrays, key))
+    except InputError as error:
+        _warn(error)
+    return _load(path, key) or arrays
+
+
+def _remove_stale(path: Path) -> None:
+    """Remove what a killed run left, the parts made from an old root, and unused memories."""
+    for other in path.parent.glob("*" if path.name == ROOT else ".*"):
+        if other.name != LOCK:
+            other.unlink()
+    for folder in path.parent.parent.iterdir():
+        if time.time() - folder.stat().st_mtime > KEEP_DAYS * 24 * 3600:
+            shutil.rmtree(folder)
 
 
 def _serialize(arrays: Arrays, key: str) -> bytes:

@@ -71,7 +71,7 @@ class Layer:
             if (kept := self._indexes.get(recipe.name)) and kept[0] is reference:
                 return kept[1]
             if self._cache and reference is None:
-                key = f"{tokenizer.identity}, Unicode {unicodedata.unidata_version}"
+                key = repr([self.table.checksum, tokenizer.identity, unicodedata.unidata_version])
                 index = Index(self._cache.get(recipe.name, key, build))
             else:
                 index = Index(build())

@@ -23,7 +23,8 @@ class Memory:
     """Reviewed pairs of one language pair. It never changes, and threads may share it.
 
     It has three layers, in falling order of standing: corrections, added pairs, and the pairs
-    that it was made from. A correction hides every older pair with the same source.
+    that it was made from. A correction hides the pairs of the other layers that have its source,
+    and older corrections with its source and context.
     """
 
     def __init__(self, corrections: Layer, added: Layer, base: Layer, source: str, target: str):
@@ -35,13 +36,10 @@ class Memory:
     @classmethod
     def open(cls, paths: Sequence[Path], source: str, target: str) -> "Memory":
         """The pairs of files, folders and Moses prefixes, with indexes that are cached on disk."""
-        paths = list(dict.fromkeys(map(Path, paths)))
+        paths = list({Path(path).resolve(): Path(path) for path in paths}.values())
         stores = [path for path in paths if path.suffix.lower() == CORRECTIONS_SUFFIX]
         files = [path for path in paths if path not in stores]
         base = Layer(*open_table(files, source, target)) if files else Layer.of(())
-        if files and not len(base.table):
-            names = ", ".join(map(str, files))
-            raise InputError(f"{names}: holds no reviewed pair from {source} to {target}")
         memory = cls(Layer.of(()), Layer.of(()), base, source, target)
         for store in stores:
             from mutatis.memory.corrections import read_corrections
@@ -57,9 +55,9 @@ class Memory:
         """A view that also holds these pairs. Of corrections, the later one is the newer."""
         corrections, added, base = self._layers
         if corrected:
-            newest: dict[str, Pair] = {}
+            newest: dict[tuple[str, str], Pair] = {}
             for pair in chain(reversed(list(pairs)), corrections.table):
-                newest.setdefault(pair.source, pair)
+                newest.setdefault((pair.source, pair.context), pair)
             corrections = Layer.of(newest.values(), corrected=True)
         else:
             added = Layer.of(chain(pairs, added.table))
@@ -83,7 +81,7 @@ class Memory:
             yield from (pair for number, pair in enumerate(layer.table) if number not in skipped)
 
     def exact(self, text: str) -> list[Match]:
-        """The pairs with this very source: its correction alone, or added pairs and the rest."""
+        """The pairs with this very source: its corrections alone, else added pairs and the rest."""
         found: list[Match] = []
         for layer, _ in self._visible:
             numbers = layer.find(text)

@@ -17,6 +17,7 @@ class PairTable:
     """Pairs by number, and numbers by source."""
 
     def __init__(self, arrays: Arrays) -> None:
+        self.checksum = int(arrays["checksum"][0])
         self._text = arrays["text"].data
         self._ends = arrays["ends"]  # a 0, then where each source, target and context ends
         self._hashes = arrays["hashes"]  # of the sources, ascending
@@ -63,6 +64,7 @@ def pack_pairs(pairs: Iterable[Pair]) -> Arrays:
             ends.append(len(text))
     owners = np.argsort(hashes).astype(np.int32)
     return {
+        "checksum": np.array([zlib.crc32(ends, zlib.crc32(text))]),
         "text": np.frombuffer(text, np.uint8),
         "ends": np.asarray(ends),
         "hashes": np.asarray(hashes)[owners],

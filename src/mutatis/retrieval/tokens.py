@@ -35,6 +35,9 @@ class Tokenizer:
 def words(text: str) -> list[str]:
     """Lower-cased words; in unspaced scripts, each character and each two neighbours."""
     text = unicodedata.normalize("NFKC", text).lower()
+    for marker in "&_~":
+        if text.count(marker) == 1:  # an accelerator, as in "E&xit", does not end a word
+            text = text.replace(marker, "")
     if not _BEYOND_LATIN.search(text):  # the same tokens, three times as fast
         return _LATIN_WORD.findall(text)
     tokens: list[str] = []
@@ -48,7 +51,7 @@ def words(text: str) -> list[str]:
 
 
 def word_tokenizer(language: str) -> Tokenizer:
-    return Tokenizer(f"words 1, regex {regex.__version__}", words)
+    return Tokenizer(f"words 2, regex {regex.__version__}", words)
 
 
 def scikit_tokenizer(language: str) -> Tokenizer:
