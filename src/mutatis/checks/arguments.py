@@ -82,7 +82,7 @@ def _differences(
 def _needed(wanted: dict[str, str], found: dict[str, str], flags: frozenset[str]) -> set[str]:
     """Of the arguments that a rare plural form leaves out, those that it may not."""
     unread = wanted.keys() - found.keys()
-    if "qt-format" in flags or len(unread) > 1:
+    if "qt-format" in flags or len(unread) + ("kde-format" in flags and "%1" not in wanted) > 1:
         return unread
     last = inf if flags & _READS_ALL else max(map(_position, found), default=0)
     return {key for key in unread if 0 < _position(key) < last}
@@ -120,9 +120,10 @@ def _signature(text: str, styles: frozenset[str], flags: frozenset[str]) -> Sign
             arguments[f"{taken} {token.text}" if ordered else _name(token)] = token.text
     if numbered and taken:
         arguments["mixed"] = "a mix of numbered and unnumbered placeholders"
-    reserved = {character for style in styles for character in _RESERVED.get(style, "")}
+    reserved = "".join(_RESERVED.get(style, "") for style in styles)
     rest = blank_out(text, tokens) if reserved else ""
-    return Signature(arguments, +Counter({c: rest.count(c) for c in sorted(reserved)}))
+    strays = re.findall(rf"(?s)(?=([{re.escape(reserved)}].?))", rest) if reserved else []
+    return Signature(arguments, Counter(s if s[1:] == "\n" else s[0] for s in strays))
 
 
 def _name(token: Token) -> str:

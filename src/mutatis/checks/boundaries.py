@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from mutatis.checks.codes import WIDE, find_codes
 from mutatis.checks.markup import tag_name
@@ -10,6 +10,7 @@ from mutatis.checks.placeholders import Token, blank_out
 
 MOST_SENTENCES = 4  # longer texts are cut, because models skip sentences in them
 LONGEST_PART = 600
+LONGEST_SENTENCE = 1200
 
 Span = tuple[int, int]
 
@@ -19,7 +20,8 @@ _SENTENCE_END = re.compile(
     r"""(?:(?<=[.!?…؟।])|(?<=[.!?…]["'”“’»)]))\s++|(?<=[。！？])(?![」』”）])\s*+"""
 )
 _ABBREVIATION = re.compile(
-    r"(?:\b\w|\b\d+|\b(?:Mrs?|Ms|Dr|Prof|St|Nr|No|Abs|Art|bzw|vgl|ca|vs))\.$"
+    r"\b(?:[^\W\d]|Mrs?|Ms|Dr|Prof|St|Nr|No|Abs|Art|bzw|vgl|ca|vs"
+    r"|(?:[Dd](?:e[mnrs]|ie|as)|[AaIi]m|vom|zu[mr]) \d{1,3})\.$"  # am 3. Mai
 )
 _LIST_ITEM = re.compile(r"\S{1,12}(?: [-–=] |(?: \S{1,10})?: )|\w[.)] ")
 _BLOCKS = frozenset(
@@ -60,11 +62,26 @@ def sentence_cuts(text: str, codes: list[Token]) -> list[Span]:
         for gap in _SENTENCE_END.finditer(hidden)
         if gap.end() < len(text)
         and not hidden[gap.end()].islower()
-        and not _ABBREVIATION.search(
-            hidden[max(0, gap.start() - 8) : gap.start()].lstrip("0123456789")
-        )
+        and not _ABBREVIATION.search(hidden, max(0, gap.start() - 10), gap.start())
     ]
-    return gaps if len(gaps) >= MOST_SENTENCES or len(text) > LONGEST_PART else []
+    if len(gaps) < MOST_SENTENCES and len(text) <= LONGEST_PART:
+        return []
+    edges = [(0, 0), *gaps, (len(text), len(text))]
+    return gaps + [
+        gap for (_, start), (end, _) in pairwise(edges) for gap in _clause_cuts(hidden, start, end)
+    ]
+
+
+def _clause_cuts(text: str, start: int, end: int) -> Iterator[Span]:
+    """Cuts in a sentence that would not fit a small model, after a comma where there is one."""
+    while end - start > LONGEST_SENTENCE:
+        window = (start + LONGEST_SENTENCE // 4, start + LONGEST_SENTENCE // 2)
+        comma = max(text.rfind("; ", *window), text.rfind(", ", *window))
+        space = comma + 1 if comma >= 0 else text.rfind(" ", *window)
+        if space < 0:
+            return
+        yield space, space + 1
+        start = space + 1
 
 
 def unwrap(text: str) -> str:
@@ -83,7 +100,7 @@ def rewrap(translation: str, source: str, flags: frozenset[str]) -> str:
     breaks = LINE_BREAK.findall(source)
     if not breaks or "\n" in translation:
         return translation
-    hidden = blank_out(translation, find_codes(translation, flags), "x")
+    hidden = blank_out(translation, find_codes(translation, flags, source), "x")
     places = [gap.span() for gap in re.finditer(rf" ++|(?<={WIDE.pattern})(?=\w)", hidden)]
     ends = list(accumulate(len(line) + 1 for line in LINE_BREAK.split(source)))
     pieces, position, index = [], 0, 0

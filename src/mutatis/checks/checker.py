@@ -113,7 +113,7 @@ def _readable(text: str, source: str, flags: frozenset[str]) -> str:
     """The text as a person reads it: without codes and accelerator."""
     if accelerator := find_accelerator(source):
         text = remove_markers(text, accelerator.marker)
-    return prose(text, flags)
+    return prose(text, flags, source)
 
 
 def _primary(language: str | None) -> str:

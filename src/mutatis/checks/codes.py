@@ -5,7 +5,7 @@ import re
 from mutatis.checks.markup import find_entities, find_tags
 from mutatis.checks.placeholders import Token, blank_out, find_placeholders, styles_of
 
-LETTER = re.compile(r"[^\W\d_]")
+LETTER = re.compile(r"[^\W\d_²³¹¼-¾⁰-₉]")
 # Scripts that are written without spaces, and take about a third of the characters.
 WIDE = re.compile(r"[\u2e80-\ua4cf\uf900-\ufaff\uff01-\uff60\U00020000-\U0003ffff]")
 _ADDRESS = re.compile(
@@ -14,11 +14,14 @@ _ADDRESS = re.compile(
 )
 
 
-def find_codes(text: str, flags: frozenset[str] = frozenset()) -> list[Token]:
-    """Placeholders, tags, entities and addresses in order. One inside another is left out."""
+def find_codes(text: str, flags: frozenset[str] = frozenset(), source: str = "") -> list[Token]:
+    """Placeholders, tags, entities and addresses in order. One inside another is left out.
+
+    Given its `source`, a translation is read with the source's styles of placeholder.
+    """
     tokens = [
         *find_tags(text, flags),
-        *find_placeholders(text, styles_of(text, flags)),
+        *find_placeholders(text, styles_of(source or text, flags)),
         *find_entities(text),
     ]
     if "://" in text or "@" in text:
@@ -33,6 +36,6 @@ def find_codes(text: str, flags: frozenset[str] = frozenset()) -> list[Token]:
     return codes
 
 
-def prose(text: str, flags: frozenset[str] = frozenset()) -> str:
+def prose(text: str, flags: frozenset[str] = frozenset(), source: str = "") -> str:
     """The text with spaces in the place of its codes."""
-    return blank_out(text, find_codes(text, flags))
+    return blank_out(text, find_codes(text, flags, source))

@@ -10,7 +10,7 @@ from mutatis.checks.arguments import describe_difference
 from mutatis.checks.codes import find_codes
 from mutatis.checks.markup import VOID, is_character, tag_name
 from mutatis.checks.placeholders import Token, is_ordered
-from mutatis.checks.spelling import WORD, CanEncode, respell
+from mutatis.checks.spelling import WORD, CanEncode, repair, respell
 
 MASK = "[{}]"
 _MASKS = re.compile(r"\[ ?(\d{1,4}) ?\]")
@@ -40,6 +40,7 @@ class Masks:
 
     def apply(self, text: str, flags: frozenset[str] = frozenset()) -> str:
         """Mask the text. Applied next to its translation, the same code gets the same mask."""
+        text = repair(text, self._can_encode)
         earlier: dict[str, list[str]] = {}
         for name, hidden in reversed(self.hidden.items()):
             earlier.setdefault(_unnumbered(hidden.text), []).append(name)
@@ -117,7 +118,8 @@ class Masks:
     def _respell(self, text: str) -> str:
         def spell(word: re.Match[str]) -> str:
             spelling = respell(word[0], self._can_encode) or ""
-            if spelling != word[0] and word[0].isalpha():
+            is_capitalized = word.start() == 0 and word[0] == spelling.capitalize()  # by its place
+            if spelling != word[0] and word[0].isalpha() and not is_capitalized:
                 self.spellings[spelling] = word[0]
             return spelling
 

@@ -31,6 +31,7 @@ class Protected:
         self._accelerator = find_accelerator(part.text)
         plain = remove_accelerator(part.text, self._accelerator)
         self._before, text, self._after = peel(plain, part.flags)
+        self._capital = text[:1].isupper() and can_encode(text[0].lower())
         self._counter = _counter(replace(part, text=text))
         if self._counter:
             text = f"{text[: self._counter.start]}{part.count}{text[self._counter.end :]}"
@@ -90,8 +91,12 @@ class Protected:
     def _restore_spelling(self, text: str) -> str:
         if self._spellings:
             text = re.sub(r"\w+", lambda word: self._spellings.get(word[0], word[0]), text)
-            if self.text[:1].islower() and self.text[0].upper() + self.text[1:2] in self._part.text:
-                text = text[:1].upper() + text[1:]
+        if (
+            self._capital
+            and text
+            and not (self.text[:1].isupper() and self._can_encode(text[0].upper()))
+        ):
+            text = text[0].upper() + text[1:]  # the model could not see the capital, or write it
         return text.replace("...", "…") if "…" in self._part.text and "..." in self.text else text
 
     def _restore_count(self, text: str) -> str:

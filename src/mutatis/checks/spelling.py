@@ -6,8 +6,7 @@ from collections.abc import Callable
 
 CanEncode = Callable[[str], bool]
 
-# A word with its accents and any mojibake, or a single other character.
-WORD = re.compile(r"(?:[ÂÃ][\x80-\xbf]|â[\x80-\xbf]{2}|[\w\u0300-\u036f])++|[^\w ]")
+WORD = re.compile(r"[\w\u0300-\u036f]++|[^\w ]")  # with its accents; or one other character
 
 _LOOK_ALIKES = {
     **dict.fromkeys("“”„‟«»", '"'),
@@ -19,12 +18,23 @@ _LOOK_ALIKES = {
 _MOJIBAKE = re.compile("[ÂÃ][\x80-\xbf]|â[\x80-\xbf]{2}")  # UTF-8 that was read as Latin-1
 
 
+def repair(text: str, can_encode: CanEncode) -> str:
+    """`IdentitÃ¤t` as `Identität`, for a model that could not even see the damage."""
+
+    def decode(found: re.Match[str]) -> str:
+        return found[0] if all(map(can_encode, found[0])) else found[0].encode("latin-1").decode()
+
+    return _MOJIBAKE.sub(decode, _MOJIBAKE.sub(decode, text))  # it often happened twice
+
+
 def respell(word: str, can_encode: CanEncode) -> str | None:
     """The word as the model can read it, or None if no spelling is close enough."""
-    if all(map(can_encode, word)):
-        return word
-    word = _MOJIBAKE.sub(lambda bad: bad[0].encode("latin-1").decode(), word)
-    spelled = [_respell_character(c, can_encode) for c in unicodedata.normalize("NFC", word)]
+    word = unicodedata.normalize("NFC", word)
+    # flan-t5 knows `öffnen`, and makes nothing of `Offnen` or `Oeffnen`.
+    for spelling in (word, word.lower()):
+        if all(map(can_encode, spelling)):
+            return spelling
+    spelled = [_respell_character(character, can_encode) for character in word]
     return None if None in spelled else "".join(filter(None, spelled))
 
 
