@@ -55,11 +55,14 @@ def test_moses_tokens_equal_the_librarys(language, text):
 @given(st.text(), st.text())
 def test_similarity_is_symmetric_and_1_only_for_equal_texts(a, b):
     assert 0 <= similarity(a, b) == similarity(b, a) <= 1
-    assert (similarity(a, b) == 1) == (a == b)
+    assert (similarity(a, b) == 1) == (
+        unicodedata.normalize("NFC", a) == unicodedata.normalize("NFC", b)
+    )
 
 
 def test_similarity_is_the_share_of_common_characters():
     assert similarity("打开文件", "打开文件夹") == pytest.approx(8 / 9)
+    assert similarity("öffnen", "o\u0308ffnen") == 1
 
 
 def test_long_texts_that_differ_at_the_end_are_not_equal():

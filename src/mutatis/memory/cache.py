@@ -83,9 +83,9 @@ def _remove_stale(path: Path) -> None:
 def _serialize(arrays: Arrays, key: str) -> bytes:
     layout = [(name, array.dtype.str, len(array)) for name, array in arrays.items()]
     header = json.dumps({"format": FORMAT, "key": key, "arrays": layout}).encode() + b"\n"
-    pieces: list[bytes | memoryview] = []
+    pieces: list[memoryview | bytes] = []
     checksum = 0
-    for piece in (header, *(array.data.cast("B") for array in arrays.values())):
+    for piece in (memoryview(header), *(array.data.cast("B") for array in arrays.values())):
         padding = bytes(-len(piece) % ALIGNMENT)
         pieces += piece, padding
         checksum = zlib.crc32(padding, zlib.crc32(piece, checksum))

@@ -19,7 +19,7 @@ DECAY = 0.1
 THRESHOLD = 1.0
 
 Ngram = tuple[str, ...]
-_tokenize = Tokenizer13a()
+_tokenize = Tokenizer13a()  # type: ignore[no-untyped-call]
 
 
 @dataclass(frozen=True, slots=True)
