@@ -33,9 +33,10 @@ def test_tables_as_people_save_them(tmp_path, data):
         ("", "no header"),
         ("source\ttranslation\tlabel\n", "no translations"),
         ("source\ttranslation\na\tb\n", "--label"),
-        (TSV + "2\ta\tb\tnan\n", "line 4: the z_mean 'nan' is not a number"),
-        (TSV + "2\ta\twith a tab\tb\t1\n", "line 4: it has 5 cells"),
-        (CSV + "a;b;0,5\n", "line 4: the score '0,5' is not a number"),
+        (TSV + "2\ta\tb\tnan\n", "row 4: the z_mean 'nan' is not a number"),
+        (TSV + "2\ta\twith a tab\tb\t1\n", "row 4: it has more cells"),
+        (TSV + "Total\t\t\t0.5\n", "row 4: it has a z_mean but no source"),
+        (CSV + "a;b;0,5\n", "row 4: the score '0,5' is not a number"),
         ('{"source": "a", "translation": "b", "label": 1}\n{"sour', "line 2: this is not a JSON"),
         ('{"source": 1, "translation": "b", "label": 1}', "line 1: it has no text named source"),
         ('{"mutatis_labels": 2}', "newer mutatis"),
@@ -47,7 +48,10 @@ def test_faults_are_named_with_their_place(tmp_path, text, message):
         read_labelled(tmp_path / "labels")
 
 
-@given(st.lists(st.tuples(st.text(), st.text(), st.floats(0, 100)), min_size=1, max_size=5))
+TEXTS = st.text().map(str.strip)
+
+
+@given(st.lists(st.tuples(TEXTS.filter(bool), TEXTS, st.floats(0, 100)), min_size=1, max_size=5))
 def test_written_labels_read_back_the_same(tmp_path_factory, rows):
     path = tmp_path_factory.getbasetemp() / "labels.jsonl"
     names = "source", "translation", "label"

@@ -140,7 +140,7 @@ def test_labels_are_the_bleu_of_translations_that_never_saw_their_pair(cli, tmp_
         (["--minutes", "0"], "--minutes must be above 0"),
         (["--epochs", "0"], "--epochs must be"),
         (["--freeze", "1"], "--freeze must be"),
-        (["--label", "hter"], "line 2: it has no 'hter'"),
+        (["--label", "hter"], "row 2: it has no 'hter'"),
     ],
 )
 def test_bad_options_leave_nothing_behind(cli, base, tmp_path, arguments, message):

@@ -178,8 +178,9 @@ def score(
     """
     if output and output.exists() and any(map(output.samefile, filter(None, [file, sources]))):
         raise InputError(f"{output}: the estimates would overwrite the input")
+    truth: list[float] = []
     if sources:
-        pairs, truth = labels.read_aligned(sources, file), []
+        pairs = labels.read_aligned(sources, file)
     else:
         pairs, truth = labels.read_translations(file, column)
     require_local("qe score")

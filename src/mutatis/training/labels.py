@@ -1,6 +1,5 @@
 """Translations with quality labels: JSON lines from `qe label`, or a table such as MLQE's."""
 
-import csv
 import json
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -10,6 +9,9 @@ from typing import Any, NamedTuple
 
 from mutatis.atomic import write_atomically
 from mutatis.errors import InputError
+from mutatis.formats.decoding import read_bytes
+from mutatis.formats.tables.columns import HEADER_ROWS
+from mutatis.formats.tables.delimited import DelimitedTable
 from mutatis.formats.text import read_lines
 
 FORMAT = 1
@@ -17,9 +19,8 @@ MARK = "mutatis_labels"  # the key of the format's version, in the first line
 SOURCE = ("source", "original", "src")
 TRANSLATION = ("translation", "mt", "hypothesis", "target")
 LABEL = ("label", "z_mean", "bleu", "score")
-TITLE_LINES = 10
 
-Records = Iterator[tuple[int, Mapping[str, Any]]]  # each with its line number
+Records = Iterator[tuple[str, Mapping[str, Any]]]  # each with its place
 
 
 class Labelled(NamedTuple):
@@ -39,17 +40,19 @@ def read_translations(
     path: Path, column: str | None = None
 ) -> tuple[list[tuple[str, str]], list[float]]:
     """Sources with their translations, and their labels, which are none if the file has none."""
-    lines = read_lines(path)
+    data = read_bytes(path)
+    lines = read_lines(path, data)
     is_json = next((line for line in lines if line.strip()), "").lstrip().startswith("{")
-    records = list((_json_records if is_json else _table_records)(path, lines))
+    records = list(_json_records(path, lines) if is_json else _table_records(path, data))
     if not records:
         raise InputError(f"{path}: it holds no translations")
     column = column.lower() if column else next((n for n in LABEL if n in records[0][1]), None)
     pairs, labels = [], []
-    for number, record in records:
-        place = f"{path}, line {number}"
+    for place, record in records:
         pairs.append((_text(place, record, SOURCE), _text(place, record, TRANSLATION)))
         if column:
+            if not pairs[-1][0]:
+                raise InputError(f"{place}: it has a {column} but no source")
             labels.append(_number(place, record, column))
     return pairs, labels
 
@@ -96,44 +99,42 @@ def _json_records(path: Path, lines: Sequence[str]) -> Records:
         except (ValueError, AttributeError, RecursionError) as error:
             raise InputError(f"{path}, line {number}: this is not a JSON object") from error
         if MARK not in record:
-            yield number, record
+            yield f"{path}, line {number}", record
         elif record[MARK] != FORMAT:
             raise InputError(f"{path}: format {record[MARK]} needs a newer mutatis")
 
 
-def _table_records(path: Path, lines: Sequence[str]) -> Records:
-    start, separator, names = _header(path, lines)
-    # MLQE's quotation marks are text, and often unbalanced.
-    quoting: Any = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
-    body = (line + "\n" for line in lines[start:])
-    rows = csv.reader(body, delimiter=separator, quoting=quoting, strict=True)
-    try:
-        for cells in rows:
-            if not "".join(cells).strip():
-                continue
-            if len(cells) < len(names) or any(cells[len(names) :]):
-                raise csv.Error(f"it has {len(cells)} cells, and the header {len(names)}")
-            yield start + rows.line_num, dict(zip(names, cells, strict=False))
-    except csv.Error as error:
-        raise InputError(f"{path}, line {start + rows.line_num}: {error}") from error
+def _table_records(path: Path, data: bytes) -> Records:
+    rows = DelimitedTable(path, data, lambda rows: bool(_header(rows))).sheets[0].rows
+    if not (start := _header(rows)):
+        raise InputError(
+            f"{path}: no header names a source column ({', '.join(SOURCE)}) "
+            f"and a translation column ({', '.join(TRANSLATION)})"
+        )
+    names = _names(rows[start - 1])
+    for number, cells in enumerate(rows[start:], start + 1):
+        if any(cells[len(names) :]):
+            raise InputError(f"{path}, row {number}: it has more cells than the header")
+        if "".join(cells).strip():
+            yield f"{path}, row {number}", dict(zip(names, cells, strict=False))
 
 
-def _header(path: Path, lines: Sequence[str]) -> tuple[int, str, list[str]]:
-    for number, line in enumerate(lines[:TITLE_LINES], 1):
-        for separator in "\t,;":
-            names = [name.strip(' "').lower() for name in line.rstrip(separator).split(separator)]
-            if set(names) & set(SOURCE) and set(names) & set(TRANSLATION):
-                return number, separator, names
-    raise InputError(
-        f"{path}: no header, separated by tabs, commas or semicolons, names a source column "
-        f"({', '.join(SOURCE)}) and a translation column ({', '.join(TRANSLATION)})"
-    )
+def _header(rows: Sequence[Sequence[str]]) -> int | None:
+    """The number of the header's row."""
+    for number, row in enumerate(rows[:HEADER_ROWS], 1):
+        if set(_names(row)) & set(SOURCE) and set(_names(row)) & set(TRANSLATION):
+            return number
+    return None
+
+
+def _names(row: Sequence[str]) -> list[str]:
+    return [cell.strip().lower() for cell in row]
 
 
 def _text(place: str, record: Mapping[str, Any], names: Sequence[str]) -> str:
     for name in names:
         if isinstance(text := record.get(name), str):
-            return text
+            return text.strip()
     raise InputError(f"{place}: it has no text named {' or '.join(names)}")
 
 
