@@ -10,7 +10,6 @@ from mutatis.backends.pretrained import local_folder
 from mutatis.evaluation.energy import measure
 from mutatis.experiment.config import Config, System
 from mutatis.experiment.data import Data
-from mutatis.experiment.recorder import Recorder
 from mutatis.experiment.records import Run, digest, file_name, stamp
 from mutatis.experiment.steps import Steps
 from mutatis.pipeline import PIECEMEAL
@@ -80,14 +79,13 @@ class Job:
         estimator = build.load_estimator(settings, self.data.target)
         if not self.is_replay:
             self._warm_up(backend, None if settings.references else estimator)
-        store = AnswerStore(answers, backend.info.identity)
         with (
-            closing(Recorder(backend, store, self.is_replay)) as recorder,
+            closing(AnswerStore(answers, backend.info.identity, read=self.is_replay)) as store,
             progress_bar(
                 f"{self.data.name}: {self.system.name}", len(self.data.sources)
             ) as advance,
             measure(self.config.country) as cost,
-            Translator.from_settings(settings, recorder, memory, estimator) as translator,
+            Translator.from_settings(settings, backend, memory, estimator, store) as translator,
         ):
             translations = translator.translate(self.data.sources, advance)
         run = Run(

@@ -86,7 +86,7 @@ def _flat(row: Result) -> dict[str, Any]:
         "mean_examples": fmean(run.examples),
         "failed": len(run.errors),
         "piecemeal": run.piecemeal,
-        "calls": run.usage.calls,
+        "calls": run.calls,
         "replayed": run.cost is None,
         **(asdict(run.cost) | {"tokens": run.usage.tokens} if run.cost else {}),
         "bleu_signature": corpus.bleu_signature,

@@ -63,6 +63,10 @@ class Run(Record):
     errors: dict[int, str]  # by line
     piecemeal: int  # segments translated in pieces, because every whole try was broken
 
+    @property
+    def calls(self) -> int:
+        return self.usage.calls + self.usage.stored
+
 
 class CometRecord(Record):
     scores: list[float]

@@ -64,7 +64,7 @@ def _quality(results: Results, data: Data) -> Table:
                 f"{fmean(row.run.examples):.1f}",
                 *(_score(row, metric) for metric in results.metrics),
                 *tests,
-                f"{row.run.usage.calls:,}",
+                f"{row.run.calls:,}",
                 *_cost(row.run.cost),
             ]
         )
