@@ -76,7 +76,7 @@ def test_text_is_checked_line_by_line(cli, write):
     assert run.stdout == "de.txt:3: error: missing: %s [placeholders]\n"
     run = cli("check", write("short.txt", "Eiche\n"), "--original", "en.txt")
     assert run.returncode == 2
-    assert "short.txt: it has 1 segments, and the original 3" in run.stderr
+    assert "short.txt: the original has 3 lines, and this 1" in run.stderr
 
 
 def test_an_unreadable_file_does_not_hide_the_others(cli, write):
@@ -91,3 +91,15 @@ def test_a_terminal_escape_in_a_file_stays_text(cli, write):
     run = cli("check", write("de.txt", '<a href="\x1b[2J">Eiche</a>\n'), "--original", "en.txt")
     assert "\x1b" not in run.stdout
     assert "\\x1b[2J" in run.stdout
+
+
+def test_drafts_are_checked_unless_skipped(cli, write):
+    name = write("de.po", HEADER + '\n#, fuzzy\nmsgid "%d oars"\nmsgstr "Ruder"\n')
+    assert cli("check", name).returncode == 1
+    assert cli("check", name, "--skip-drafts").returncode == 0
+
+
+def test_each_plural_form_is_checked(cli, write):
+    entry = 'msgid "%d oar"\nmsgid_plural "%d oars"\nmsgstr[0] "ein Ruder"\nmsgstr[1] "Ruder"\n'
+    run = cli("check", write("de.po", f"{HEADER}\n{entry}"))
+    assert run.stdout == "de.po:4: error: form 1: missing: %d [placeholders]\n"

@@ -5,7 +5,7 @@ from mutatis.types import Pair, Segment
 
 
 def like_t5(character):
-    return character.isascii() and character not in "{}<\\~^\n" or character in "äöüßé"
+    return (character.isascii() and character not in "{}<\\~^\n") or character in "äöüßé"
 
 
 def protected(text, can_encode=like_t5, **fields):
@@ -146,8 +146,12 @@ def test_what_the_source_says_is_not_chatter(source, output):
 
 @pytest.mark.parametrize(
     "output",
-    ["1. Apfel\n2. Birne\n3. Kirsche", "Here you go:\n- Apfel\n- Birne", "As an AI, I eat none."]
-    + ["<think>Fruits are"],
+    [
+        "1. Apfel\n2. Birne\n3. Kirsche",
+        "Here you go:\n- Apfel\n- Birne",
+        "As an AI, I eat none.",
+        "<think>Fruits are",
+    ],
 )
 def test_an_answer_is_not_a_translation(output):
     assert hard(protected("List three fruits.").restore(output)[1]) == ["chatter"]

@@ -80,7 +80,7 @@ def add_accelerator(text: str, accelerator: Accelerator) -> str:
     plain = _without_codes(text)
     if not WIDE.search(plain):
         for pattern in (rf"\b{re.escape(key)}", re.escape(key), r"[A-Za-z]", r"[^\W_]"):
-            for found in re.finditer(pattern, plain, re.IGNORECASE):
+            for found in re.finditer(rf"(?<![%$]){pattern}", plain, re.IGNORECASE):
                 marked = text[: found.start()] + marker + text[found.start() :]
                 if len(_positions(marked, marker)) == 1:  # not so in `&nbsp;` or after `&&`
                     return marked

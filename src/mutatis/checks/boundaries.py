@@ -24,15 +24,16 @@ _ABBREVIATION = re.compile(
     r"|(?:[Dd](?:e[mnrs]|ie|as)|[AaIi]m|vom|zu[mr]) \d{1,3})\.$"  # am 3. Mai
 )
 _LIST_ITEM = re.compile(r"\S{1,12}(?: [-–=] |(?: \S{1,10})?: )|\w[.)] ")
-_BLOCKS = frozenset(
-    "p div li ul ol dl dt dd table tr td th h1 h2 h3 h4 h5 h6 hr html head body qt title para "
-    "item list blockquote".split()
+_BLOCK = re.compile(
+    "p|div|li|[uod]l|d[td]|table|t[rdh]|h[1-6r]|html|head|body|qt|title|para|item|list|blockquote"
 )
 
 
 def cuts(text: str, codes: list[Token]) -> Iterator[Span]:
     """Stretches that no sentence runs across: paragraph breaks, column gaps and block tags."""
-    yield from ((c.start, c.end) for c in codes if c.style == "tag" and tag_name(c) in _BLOCKS)
+    yield from (
+        (c.start, c.end) for c in codes if c.style == "tag" and _BLOCK.fullmatch(tag_name(c))
+    )
     hidden = blank_out(text, codes, "x")
     for gap in _GAP.finditer(hidden):
         before = hidden[max(0, gap.start() - 60) : gap.start()]

@@ -1,4 +1,4 @@
-"""Finding glossary terms in a text, inflected or not, in time independent of the glossary's size."""
+"""Finding glossary terms in a text, inflected or not, without a pass over the glossary."""
 
 import re
 import unicodedata

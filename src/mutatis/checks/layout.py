@@ -17,7 +17,10 @@ Build = Callable[[Iterator[str]], str]  # takes its parts' translations from the
 _OPTIONS = re.compile(r"(?:--?[A-Za-z\d?][\w-]*+(?:\[?=\S++| [A-Z_]++| [<\[]\S*+)?(?:, ?| |$))++")
 _KEY = re.compile(r" *[A-Za-z] *")  # the first column of a menu, or a unit after a placeholder
 _BULLET = re.compile(r"[-*•] ++")
-_SYMBOLS = re.compile(r"[%{}<>\[\]\\^|$*=#`]++|&&|(?<!\w)--?[A-Za-z][\w-]*+")
+_SYMBOLS = re.compile(
+    r"[%{}<>\[\]\\^|$*=#`©®™×÷°±¹²³⁰-₉←-⯿\U0001f000-\U0001faff]++|~(?!\w)|&&"
+    r"|(?<!\w)--?[A-Za-z][\w-]*+"
+)
 _PUNCTUATION = " \"'`´‘’‚“”„«»()[],:;.-/"
 
 
@@ -91,7 +94,8 @@ class _Splitter:
         text = segment.text
         core = text.strip()
         if self.around_codes:
-            core = core.strip(_PUNCTUATION).strip()
+            bare = core.strip(_PUNCTUATION).strip()
+            core = bare if bare.count("(") == bare.count(")") else core
         elif bullet := _BULLET.match(core):
             core = core[bullet.end() :]
         if not LETTER.search(prose(core, segment.flags)) or _OPTIONS.fullmatch(core):

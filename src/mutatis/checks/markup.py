@@ -19,7 +19,7 @@ _TAG = re.compile(
 )
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[A-Za-z][\w.-]{0,40}+);")
 _KUIT = "kde-kuit-format"  # KDE's markup, which msgfmt parses as XML
-_NAME = re.compile(r"[^\s</>]+")
+_NAME_END = re.compile(r"[\s/>]")
 _ID = re.compile(r"""\sid=["']?([^"'\s>]*)""")
 VOID = {"br", "hr", "img", "wbr", "nl"}
 # Without an end tag, any other name in angle brackets is a word to translate: `--out <file>`.
@@ -55,7 +55,7 @@ def is_character(entity: Token) -> bool:
 
 
 def tag_name(tag: Token) -> str:
-    return _NAME.findall(tag.text)[0].lower()
+    return _NAME_END.split(tag.text.lstrip("</"), maxsplit=1)[0].lower()
 
 
 def partners(tags: list[Token]) -> dict[Token, Token]:

@@ -31,21 +31,22 @@ class Hidden(NamedTuple):
 class Masks:
     """The masks of one text, numbered in order, passing over those that it happens to contain."""
 
-    def __init__(self, text: str, can_encode: CanEncode) -> None:
+    def __init__(self, text: str, flags: frozenset[str], can_encode: CanEncode) -> None:
+        self._text, self._flags = text, flags
         taken = set(_MASKS.findall(text))
         self._names = (MASK.format(n) for n in count(1) if str(n) not in taken)
         self._can_encode = can_encode
         self.hidden: dict[str, Hidden] = {}
         self.spellings: dict[str, str] = {}  # a respelled word -> the real one
 
-    def apply(self, text: str, flags: frozenset[str] = frozenset()) -> str:
+    def apply(self, text: str) -> str:
         """Mask the text. Applied next to its translation, the same code gets the same mask."""
         text = repair(text, self._can_encode)
         earlier: dict[str, list[str]] = {}
         for name, hidden in reversed(self.hidden.items()):
             earlier.setdefault(_unnumbered(hidden.text), []).append(name)
         pieces, position = [], 0
-        for run in self._runs(text, flags):
+        for run in self._runs(text):
             start, end = run[0].start, run[-1].end
             names = earlier.get(_unnumbered(text[start:end]))
             name = names.pop() if names else next(self._names)
@@ -81,19 +82,19 @@ class Masks:
 
         return _SPACED_MASKS.sub(reveal, answer)
 
-    def _runs(self, text: str, flags: frozenset[str]) -> list[list[Token]]:
+    def _runs(self, text: str) -> list[list[Token]]:
         """The codes to mask. Those that touch share a mask: weak models lose their way in many."""
         runs: list[list[Token]] = []
-        for code in self._codes(text, flags):
+        for code in self._codes(text):
             if runs and runs[-1][-1].end == code.start:
                 runs[-1].append(code)
             else:
                 runs.append([code])
         return [run for run in runs if any(map(self._needs_mask, run))]
 
-    def _codes(self, text: str, flags: frozenset[str]) -> Iterator[Token]:
+    def _codes(self, text: str) -> Iterator[Token]:
         position = 0
-        for code in find_codes(text, flags):
+        for code in find_codes(text, self._flags, self._text):
             yield from self._unreadable(text, position, code.start)
             yield code
             position = code.end

@@ -29,7 +29,8 @@ _PATTERNS = {
     "upper": r"%[A-Z]{3}[A-Z_\d]{0,60}+",
     "boost": r"%\d{1,2}%|%\|[^|%]{1,20}\|",
     "strict_printf": (
-        rf"%{_ARGUMENT}(?:q(?=[+#.a-zA-Z]))?[-+ #0'I,]{{0,5}}{_WIDTH}(?:<PRI\w{{2,12}}>|w[dioux]|%|{_SIZE}[A-Za-z@])|%[<>']"
+        rf"%{_ARGUMENT}(?:q(?=[+#.a-zA-Z]))?[-+ #0'I,]{{0,5}}{_WIDTH}"
+        rf"(?:<PRI\w{{2,12}}>|w[dioux]|%|{_SIZE}[A-Za-z@])|%[<>']"
     ),
     "date": r"%[-_0^#]?[EO]?[A-Za-z]",
     "printf": _PRINTF,

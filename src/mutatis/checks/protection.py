@@ -32,11 +32,11 @@ class Protected:
         plain = remove_accelerator(part.text, self._accelerator)
         self._before, text, self._after = peel(plain, part.flags)
         self._capital = text[:1].isupper() and can_encode(text[0].lower())
+        self._masks = Masks(text, part.flags, can_encode)
         self._counter = _counter(replace(part, text=text))
         if self._counter:
             text = f"{text[: self._counter.start]}{part.count}{text[self._counter.end :]}"
-        self._masks = Masks(text, can_encode)
-        self.text = self._masks.apply(text, part.flags)
+        self.text = self._masks.apply(text)
         self._spellings = self._masks.spellings
         self._unwritable: set[str] = set()
 
@@ -51,11 +51,10 @@ class Protected:
         source, target = peel(source)[1], peel(target)[1]
         if self._counter and _ANY_COUNT not in self.text:
             source, target = (t.replace(self._counter.text, _ANY_COUNT) for t in (source, target))
-        flags = self._part.flags
-        masks = Masks(f"{source} {target}", self._can_encode)
-        shown = masks.apply(source, flags)
+        masks = Masks(f"{source} {target}", self._part.flags, self._can_encode)
+        shown = masks.apply(source)
         masks.spellings.clear()
-        answer = masks.apply(target, flags)
+        answer = masks.apply(target)
         self._spellings.update(masks.spellings)
         if not target.isascii():
             letters = set(LETTER.findall(target.lower())) - set(source.lower())
@@ -120,8 +119,9 @@ def _counter(part: Segment) -> Token | None:
         return None
     sample = f"{part.text[: counter.start]}{part.count}{part.text[counter.end :]}"
     places = [found.start() for found in _number(part.count).finditer(sample)]
-    is_clear = places == [counter.start] and counter in find_codes(part.text, part.flags)
-    return counter if is_clear else None
+    others = [code.text for code in find_codes(part.text, part.flags) if code != counter]
+    left = [code.text for code in find_codes(sample, part.flags, part.text)]
+    return counter if places == [counter.start] and left == others else None
 
 
 def _number(count: int | None) -> re.Pattern[str]:

@@ -13,7 +13,7 @@ _LOOK_ALIKES = {
     **dict.fromkeys("‘’‚‛‹›´`", "'"),
     **dict.fromkeys("‐‑‒–—―−", "-"),
     **dict.fromkeys("\xad\u200b\ufeff", ""),
-    **dict(zip("łŁøØđĐıßœŒæÆ", "l L o O d D i ss oe Oe ae Ae".split(), strict=True)),
+    **dict(zip("łŁøØđĐıßœŒæÆ", [*"lLoOdDi", "ss", "oe", "Oe", "ae", "Ae"], strict=True)),
 }
 _MOJIBAKE = re.compile("[ÂÃ][\x80-\xbf]|â[\x80-\xbf]{2}")  # UTF-8 that was read as Latin-1
 
