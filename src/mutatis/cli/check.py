@@ -96,8 +96,8 @@ def _findings(entries: Sequence[Entry], checker: Checker) -> Iterator[tuple[Entr
 
 def _entries(path: Path, document: Document, sources: Document | None) -> Sequence[Entry]:
     """For a file in one language: its original's entries, with the file's texts as targets."""
-    if not is_monolingual(document):
-        return document.entries
+    if not is_monolingual(document):  # some tools fill an untranslated target with white space
+        return [replace(e, target="") if e.state == "empty" else e for e in document.entries]
     if sources is None:
         raise InputError(f"{path}: it holds one language; name its source file with --original")
     texts = {entry.place: entry.segment.text for entry in document.entries}
