@@ -100,5 +100,5 @@ class Guard:
         if failure and not status:
             await error_response(request, failure)(scope, receive, send_guarded)
         route = getattr(scope.get("route"), "path", "-")  # the pattern, not the client's URL
-        if route != "/health":
+        if status != 200 or route not in ("-", "/health"):
             log.info("%s %s %d %.2f s", request.method, route, status, time.monotonic() - started)

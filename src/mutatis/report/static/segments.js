@@ -44,9 +44,12 @@ function textBlock(text, script) {
   return element("div.text", script, phrase(text, script));
 }
 
+function findingLabel({ check, message, hard }) {
+  return element(`b.check.${hard ? "bad" : "doubtful"}`, { title: message }, check);
+}
+
 function findingNodes(findings) {
-  return findings.map(({ check, message, hard }) =>
-    element(`p.finding.${hard ? "bad" : "doubtful"}`, {}, element("b", {}, check), " ", message));
+  return findings.map((finding) => element("p.finding", {}, findingLabel(finding), " ", finding.message));
 }
 
 function scoreBadge({ score, error }) {
@@ -185,6 +188,7 @@ class SegmentList {
       element("summary.muted", {}, label),
       element("ol", {}, candidates.map(({ text, score, findings }) => element("li", {},
         element("span.muted", { title: "Score" }, score?.toFixed(0) ?? "–"),
-        element("div", {}, textBlock(text, this.target), findingNodes(findings))))));
+        textBlock(text, this.target),
+        element("span", {}, findings.map(findingLabel))))));
   }
 }
