@@ -29,7 +29,7 @@ def test_json_has_a_line_for_each_system_tested_against_the_first(cli, files):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_saved_on_windows_scores_the_same(cli, files, encoding):
-    (files / "saved").write_bytes("\r\n".join(REFERENCES).encode(encoding))
+    (files / "saved").write_bytes("\r\n".join([*REFERENCES, "", " "]).encode(encoding))
     assert json.loads(cli("evaluate", "saved", "-r", "reference", "--json").stdout)["chrf"] == 100
 
 
@@ -55,8 +55,8 @@ def test_missing_comet_is_named_and_has_no_number(cli, files, monkeypatch):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["short", "-r", "reference"], "short has 1 lines, but reference has 3"),
-        (["system", "-r", "reference", "--sources", "short"], "short has 1 lines"),
+        (["short", "-r", "reference"], "reference has 3 lines, but short has 1"),
+        (["system", "-r", "reference", "--sources", "short"], "but short has 1"),
         (["absent", "-r", "reference"], "absent"),
         (["empty", "-r", "empty"], "empty: there are no references"),
         (["system", "-r", "reference", "--to", "qqqq1"], "unknown language"),

@@ -6,7 +6,7 @@ from sacrebleu.significance import PairedTest
 from scipy import stats
 
 from mutatis.evaluation.metrics import corpus_scores
-from mutatis.evaluation.significance import length_test, paired_bootstrap, paired_t_test
+from mutatis.evaluation.significance import length_test, paired_bootstrap, paired_t_test, resample
 
 WORDS = ["open", "close", "the", "file", "folder", "printer", "now", "never", "a", "page"]
 REFERENCES = [" ".join(random.Random(n).choices(WORDS, k=4 + n % 9)) for n in range(81)]
@@ -28,6 +28,8 @@ def test_the_bootstrap_equals_sacrebleus(monkeypatch):
     ours = paired_bootstrap(*(corpus_scores(texts, REFERENCES) for _, texts in systems))
     assert 0.01 < ours.bleu < 0.9
     assert ours == pytest.approx((results["BLEU"][1].p_value, results["chrF2"][1].p_value))
+    low, high = resample(corpus_scores(systems[1][1], REFERENCES)).bleu_interval
+    assert (high - low) / 2 == pytest.approx(results["BLEU"][1].ci, abs=0.05)
 
 
 def test_a_system_does_not_differ_from_itself():

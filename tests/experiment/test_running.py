@@ -87,6 +87,7 @@ def test_a_second_experiment_in_the_same_folder_is_refused(experiment, model, ho
         (BM25 + BM25, [], "the name 'BM25, k = 1' is used twice"),
         (BM25 + 'estimator = "{qe}"', [], "uses {qe}, which is no earlier step"),
         (BM25 + "memory-size = 41", [], "memory-size is 41, of only 40 pairs"),
+        (BM25 + 'template = "chatt"', [], "template 'chatt' is not a file"),
         (BM25 + "method =", [], "toy.toml: Invalid value"),
         ("", [], "system: Field required"),
         (BM25, ["--only", "Mode*"], "no system is called 'Mode*'"),

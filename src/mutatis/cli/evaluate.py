@@ -64,13 +64,12 @@ def evaluate(
         from mutatis.languages import normalize
 
         language = normalize(language)
-    wanted = _read(references)
+    files = _read_aligned([references, *hypotheses, *([sources] if sources else [])])
+    wanted, systems = files[references], [files[path] for path in hypotheses]
     if not any(map(str.strip, wanted)):
         raise InputError(f"{references}: there are no references in it")
-    systems = [_read_beside(path, references, wanted) for path in hypotheses]
-    originals = _read_beside(sources, references, wanted) if sources else None
     corpora = [corpus_scores(system, wanted, language, tokenize) for system in systems]
-    comets, note, status = _comet(comet, originals, systems, wanted)
+    comets, note, status = _comet(comet, files[sources] if sources else None, systems, wanted)
     scored = [Scored(corpus, comets.get(index)) for index, corpus in enumerate(corpora)]
 
     results = []
@@ -94,15 +93,18 @@ def evaluate(
     return status
 
 
-def _read(path: Path) -> list[str]:
-    return read_lines(path, sys.stdin.buffer.read() if str(path) == "-" else None)
-
-
-def _read_beside(path: Path, references: Path, wanted: list[str]) -> list[str]:
-    lines = _read(path)
-    if len(lines) != len(wanted):
-        raise InputError(f"{path} has {len(lines):,} lines, but {references} has {len(wanted):,}")
-    return lines
+def _read_aligned(paths: list[Path]) -> dict[Path, list[str]]:
+    """Each file's lines. Blank lines past the end of the shortest file are no segments."""
+    files = {
+        path: read_lines(path, sys.stdin.buffer.read() if str(path) == "-" else None)
+        for path in dict.fromkeys(paths)
+    }
+    shortest = min(files, key=lambda path: len(files[path]))
+    size = len(files[shortest])
+    for path, lines in files.items():
+        if any(map(str.strip, lines[size:])):
+            raise InputError(f"{path} has {len(lines):,} lines, but {shortest} has {size:,}")
+    return {path: lines[:size] for path, lines in files.items()}
 
 
 def _comet(

@@ -5,7 +5,7 @@ from functools import cached_property
 from statistics import fmean
 
 from mutatis.evaluation.metrics import CorpusScores
-from mutatis.evaluation.significance import paired_bootstrap, paired_t_test
+from mutatis.evaluation.significance import Resampled, paired_t_test, resample
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,10 @@ class Scored:
         scores = {"bleu": self.corpus.sentence_bleus(), "chrf": self.corpus.sentence_chrfs()}
         return scores | ({"comet": self.comets} if self.comets else {})
 
+    @cached_property
+    def resampled(self) -> Resampled:
+        return resample(self.corpus)
+
     @property
     def totals(self) -> dict[str, float]:
         totals = {"bleu": self.corpus.bleu, "chrf": self.corpus.chrf}
@@ -26,7 +30,7 @@ class Scored:
 
 def p_values(baseline: Scored, system: Scored) -> dict[str, float]:
     """Keys such as `bleu_bootstrap_p` (corpus scores) and `bleu_t_test_p` (segments' scores)."""
-    bootstrap = paired_bootstrap(baseline.corpus, system.corpus)._asdict()
+    bootstrap = system.resampled.against(baseline.resampled)._asdict()
     return {f"{metric}_bootstrap_p": p for metric, p in bootstrap.items()} | {
         f"{metric}_t_test_p": paired_t_test(baseline.by_segment[metric], scores)
         for metric, scores in system.by_segment.items()

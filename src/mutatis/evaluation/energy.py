@@ -60,10 +60,11 @@ def grid_intensity(country: str | None = None) -> float:
     """Grams of CO2 for a kWh, from the table that ships with CodeCarbon."""
     from codecarbon.input import DataSource
 
+    tables = DataSource()  # type: ignore[no-untyped-call]
     country = country or os.environ.get(COUNTRY_VARIABLE)
     if not country:
-        return float(DataSource().get_carbon_intensity_per_source_data()["world_average"])
-    grid = DataSource().get_global_energy_mix_data().get(country.upper(), {})
+        return float(tables.get_carbon_intensity_per_source_data()["world_average"])
+    grid = tables.get_global_energy_mix_data().get(country.upper(), {})
     if "carbon_intensity" not in grid:
         raise InputError(f"no grid is known for the country '{country}'; use a code such as NLD")
     return float(grid["carbon_intensity"])

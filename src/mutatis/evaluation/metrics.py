@@ -45,7 +45,7 @@ def sentence_bleu(hypothesis: str, reference: str, language: str | None = None) 
 
 def sentence_chrf(hypothesis: str, reference: str, language: str | None = None) -> float:
     """chrF needs no tokenizer: it takes `language` so that it can stand in for `sentence_bleu`."""
-    return _CHRF.sentence_score(hypothesis, [reference]).score
+    return float(_CHRF.sentence_score(hypothesis, [reference]).score)
 
 
 def corpus_scores(

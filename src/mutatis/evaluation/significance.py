@@ -21,24 +21,44 @@ class LengthTest(NamedTuple):
     p: float
 
 
-def paired_bootstrap(
-    baseline: CorpusScores, system: CorpusScores, resamples: int = RESAMPLES, seed: int = SEED
-) -> PValues:
-    """The test of `sacrebleu --paired-bs`, except that equal scores get 1 and not 0.001."""
-    tables = [baseline.bleu_counts, system.bleu_counts, baseline.chrf_counts, system.chrf_counts]
-    counts = np.hstack(tables).astype(np.float64)  # exact, and multiplied far faster than integers
+class Resampled(NamedTuple):
+    """A system's scores on each resampled test set. One seed gives every system the same sets."""
+
+    scores: CorpusScores
+    bleus: np.ndarray
+    chrfs: np.ndarray
+
+    @property
+    def bleu_interval(self) -> tuple[float, float]:
+        """The 95% confidence interval."""
+        low, high = np.percentile(self.bleus, [2.5, 97.5])
+        return float(low), float(high)
+
+    def against(self, baseline: "Resampled") -> PValues:
+        return PValues(
+            _share_as_large(self.bleus - baseline.bleus, self.scores.bleu - baseline.scores.bleu),
+            _share_as_large(self.chrfs - baseline.chrfs, self.scores.chrf - baseline.scores.chrf),
+        )
+
+
+def resample(scores: CorpusScores, resamples: int = RESAMPLES, seed: int = SEED) -> Resampled:
+    # Floats are exact for counts, and multiplied far faster than integers.
+    counts = np.hstack([scores.bleu_counts, scores.chrf_counts]).astype(np.float64)
     size, random = len(counts), np.random.default_rng(seed)
     draws = (
         np.bincount(random.integers(size, size=size), minlength=size) for _ in range(resamples)
     )
-    sums = np.array([draw @ counts for draw in draws]).astype(np.int64)
-    parts = np.hsplit(sums, np.cumsum([table.shape[1] for table in tables[:-1]]))
-    bleus = np.array([[bleu_from_counts(row) for row in part.tolist()] for part in parts[:2]])
-    chrfs = np.array([[chrf_from_counts(row) for row in part.tolist()] for part in parts[2:]])
-    return PValues(
-        bleu=_share_as_large(bleus[1] - bleus[0], system.bleu - baseline.bleu),
-        chrf=_share_as_large(chrfs[1] - chrfs[0], system.chrf - baseline.chrf),
-    )
+    sums = np.array([draw @ counts for draw in draws]).astype(np.int64).tolist()
+    split = scores.bleu_counts.shape[1]
+    bleus = np.array([bleu_from_counts(row[:split]) for row in sums])
+    return Resampled(scores, bleus, np.array([chrf_from_counts(row[split:]) for row in sums]))
+
+
+def paired_bootstrap(
+    baseline: CorpusScores, system: CorpusScores, resamples: int = RESAMPLES, seed: int = SEED
+) -> PValues:
+    """The test of `sacrebleu --paired-bs`, except that equal scores get 1 and not 0.001."""
+    return resample(system, resamples, seed).against(resample(baseline, resamples, seed))
 
 
 def _share_as_large(resampled: np.ndarray, observed: float) -> float:

@@ -14,7 +14,7 @@ from mutatis.experiment.records import Run, digest, file_name, stamp
 from mutatis.experiment.steps import Steps
 from mutatis.pipeline import PIECEMEAL
 from mutatis.progress import progress_bar
-from mutatis.prompts import TEMPLATES
+from mutatis.prompts import TEMPLATES, load_template
 from mutatis.protocols import Backend
 from mutatis.quality.estimator import Estimator
 from mutatis.settings import Settings
@@ -56,12 +56,23 @@ class Job:
     def fingerprint(self) -> str:
         settings = self.plain_settings
         is_local = not settings.api_base and settings.model != "pseudo"
-        folders = filter(None, [is_local and settings.model, settings.estimator])
+        if is_local or (settings.estimator and not Path(settings.estimator).is_dir()):
+            build.require_local("A model in this process")
+        folders = filter(None, [settings.model if is_local else None, settings.estimator])
         files = [*map(local_folder, folders), *settings.glossary]
         if settings.template and settings.template not in TEMPLATES:
             files.append(Path(settings.template))
         dev = self.data.dev if self.system.method in TRIALS else None
         return digest(self.system.options, self.data.fingerprint, dev, list(map(stamp, files)))
+
+    def check(self) -> None:
+        """Finds now what would otherwise end the experiment hours later."""
+        self.data.memory(self.system.options.get("memory_size"))
+        if not self.system.steps:
+            settings = self.plain_settings
+            load_template(settings.template or "plain")
+            build.load_checker(settings, self.data.source, self.data.target)
+            self.fingerprint()  # which needs the model's files
 
     def finished(self) -> Run | None:
         """Its earlier run, if nothing that it depends on has changed since."""

@@ -80,6 +80,7 @@ def _flat(row: Result) -> dict[str, Any]:
         "segments": len(run.texts),
         "memory_pairs": run.memory_pairs,
         **row.scored.totals,
+        **dict(zip(("bleu_low", "bleu_high"), row.scored.resampled.bleu_interval, strict=True)),
         **row.p_values,
         "length_ks": lengths.distance,
         "length_ks_p": lengths.p,

@@ -3,7 +3,7 @@
 import io
 import warnings
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
@@ -18,7 +18,7 @@ from mutatis.experiment.results import Result, Results
 from mutatis.experiment.tables import length_rows
 
 MARKERS = "osD^vP*Xhp<>"
-STYLE = {
+STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,

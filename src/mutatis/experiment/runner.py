@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 from mutatis import build
+from mutatis.backends.pretrained import is_encoder_decoder
 from mutatis.errors import InputError
 from mutatis.evaluation.comet import find_comet
 from mutatis.evaluation.energy import grid_intensity
@@ -43,8 +44,10 @@ class Experiment:
             if not any(job.system.matches([pattern]) for job in self.jobs):
                 raise InputError(f"--only: no system is called '{pattern}'")
         chosen = [job for job in self.jobs if not only or job.system.matches(list(only))]
-        for job in chosen:  # a memory that cannot serve is found before hours of training
-            job.data.memory(job.system.options.get("memory_size"))
+        if minutes == 0:
+            return
+        for job in chosen:
+            job.check()
         for name in dict.fromkeys(name for job in chosen for name in job.system.steps):
             if time.monotonic() < deadline:
                 self.steps.ensure(name)
@@ -73,8 +76,5 @@ def _model_of(job: Job) -> object:
     key = settings.model, settings.api_base, settings.precision, settings.concurrency
     if settings.api_base or settings.model == "pseudo":
         return key
-    build.require_local("A model in this process")
-    from mutatis.backends.pretrained import is_encoder_decoder
-
     # A model such as mBART is loaded for one language pair.
     return (key, settings.source, settings.target) if is_encoder_decoder(settings.model) else key
