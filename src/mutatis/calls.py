@@ -42,8 +42,7 @@ def prompt_tokens(request: Request) -> int:
 
 
 def _most_tokens(request: Request) -> int:
-    answers = max(request.beams, len(request.force))
-    return prompt_tokens(request) + answers * answer_limit(estimate_tokens(request.source))
+    return prompt_tokens(request) + request.beams * answer_limit(estimate_tokens(request.source))
 
 
 class Caller:

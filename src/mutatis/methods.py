@@ -22,7 +22,7 @@ EVIDENCE = 32  # matches from which the feature estimator learns a segment's wor
 class Method:
     policy: Policy
     retriever: RetrieverName | None = None
-    matches: int = EVIDENCE
+    matches: int | None = EVIDENCE  # None: as many as it takes to cover the segment's words
 
 
 def choose_method(settings: Settings, model: ModelInfo, memory: Memory) -> Method:
@@ -30,7 +30,7 @@ def choose_method(settings: Settings, model: ModelInfo, memory: Memory) -> Metho
     count = example_count(settings, model)
     matches = max(count, EVIDENCE)
     if name == "auto" and model.name != "pseudo":
-        return Method(lambda b: pool_search(b, count, model.beams), retriever or "auto", matches)
+        return Method(lambda bench: pool_search(bench, model, count), retriever or "auto", None)
     if name == "auto":  # a near match's target is no pseudo-translation
         return Method(lambda bench: fixed_prompt(bench, ()), retriever or "auto")
     if name == "zero-shot":
@@ -40,7 +40,7 @@ def choose_method(settings: Settings, model: ModelInfo, memory: Memory) -> Metho
         return Method(lambda b: fixed_prompt(b, draw(memory, count, f"{settings.seed} {b.source}")))
     if name in ("bm25", "r-bm25", "tfidf"):
         # R-BM25 pays for each match that it picks.
-        wanted = count if (retriever or name) == "r-bm25" else matches
+        wanted = max(count, 1) if (retriever or name) == "r-bm25" else matches
         return Method(lambda b: fixed_prompt(b, b.matches[:count]), retriever or name, wanted)
 
     def search(bench: Bench) -> Task[Outcome]:

@@ -10,12 +10,14 @@ from mutatis.errors import BudgetError, ContextError, RequestError
 from mutatis.memory import Memory
 from mutatis.memory.duplicates import is_duplicate
 from mutatis.methods import Method
+from mutatis.retrieval.covering import covering_matches
 from mutatis.reuse import reuse_exact
 from mutatis.search.policy import Outcome, Task, together
 from mutatis.types import Candidate, Finding, Match, Pair, Segment, Translation
 from mutatis.workbench import Tools, Workbench
 
 SHOWN_MATCHES = 3
+SPARE_MATCHES = 24  # in place of those that are hidden
 PIECEMEAL = Finding("piecemeal", "translated in pieces, since every whole try broke it", hard=False)
 PIECEMEAL_SHARE = 0.5  # of the pieces' score: no piece saw the whole sentence
 
@@ -38,13 +40,13 @@ class Pipeline:
 
     def translate(self, order: Order) -> Task[Translation]:
         segment = order.segment
-        if self.reuse and not order.hidden:
-            if reused := reuse_exact(segment, order.memory, self.tools.checker):
-                return reused
+        may_reuse = self.reuse and not order.hidden
+        if may_reuse and (reused := reuse_exact(segment, order.memory, self.tools.checker)):
+            return reused
         layout = split(segment, self.tools.brief.target_language)
         if not layout.parts:
             return Translation(segment.text, layout.join([]), None, "copied", needs_review=False)
-        found = [self._retrieve(order, part) for part in layout.parts]
+        found = [self.retrieve(order, part) for part in layout.parts]
         unfinished = Translation(segment.text, "", None, "failed", matches=_closest(found))
         try:
             outcomes = yield from together(
@@ -58,14 +60,18 @@ class Pipeline:
             return replace(unfinished, error=str(error))
         return self._finish(unfinished, self._joined(segment, layout, outcomes))
 
-    def _retrieve(self, order: Order, part: Segment) -> list[Match]:
+    def retrieve(self, order: Order, part: Segment) -> list[Match]:
         if not self.method.retriever or not len(order.memory):
             return []
         retriever, wanted = order.memory.retriever(self.method.retriever), self.method.matches
-        if not order.hidden:
-            return retriever.search([part.text], wanted)[0]
-        (matches,) = retriever.search([part.text], 2 * wanted + 16)
-        return [match for match in matches if not is_duplicate(order.hidden, match)][:wanted]
+
+        def search(query: str, k: int) -> list[Match]:
+            if not order.hidden:
+                return retriever.search([query], k)[0]
+            (matches,) = retriever.search([query], k + SPARE_MATCHES)
+            return [match for match in matches if not is_duplicate(order.hidden, match)][:k]
+
+        return search(part.text, wanted) if wanted else covering_matches(part.text, search)
 
     def _search(self, order: Order, part: Segment, matches: Sequence[Match]) -> Task[Outcome]:
         with closing(Workbench(self.tools, part, matches, order.line)) as bench:

@@ -12,7 +12,9 @@ def reuse_exact(segment: Segment, memory: Memory, checker: Checker) -> Translati
     matches = memory.exact(segment.text)
     findings = {match.target: checker.check(segment, match.target) for match in matches}
     whole = [m for m in matches if not any(finding.hard for finding in findings[m.target])]
-    in_context = [match for match in whole if match.context == segment.context]
+    in_context = [match for match in whole if match.context == segment.memory_context]
+    if segment.count is not None:  # another form's translation would be plain wrong
+        whole = in_context
     votes = Counter(match.target for match in in_context or whole)
     if not votes:
         return None

@@ -13,6 +13,7 @@ from mutatis import build
 from mutatis.answers import AnswerStore
 from mutatis.calls import Caller, Usage
 from mutatis.errors import InputError
+from mutatis.guidance.files import find_guide
 from mutatis.memory import Memory
 from mutatis.methods import choose_method, draw, example_count, same_examples
 from mutatis.pipeline import Order, Pipeline
@@ -81,8 +82,10 @@ class Translator:
             owned.callback(self._caller.collect)
             self._scheduler = Scheduler(self._caller, self.estimator)
             template = build.choose_template(settings, self.info)
-            self._pipeline = Pipeline(
-                Tools(backend, template, checker, Brief(source, target, style=settings.style)),
+            brief = Brief(source, target, style=settings.style)
+            guide = find_guide(settings.estimator) if self.info.guides else None
+            self.pipeline = Pipeline(
+                Tools(backend, template, checker, brief, guide),
                 choose_method(settings, self.info, self.memory),
                 settings.reuse,
                 settings.accept_above,
@@ -99,7 +102,7 @@ class Translator:
         references = [pair.target for pair in pairs]
         count, seed = example_count(self.settings, self.info), self.settings.seed
         trials = [
-            replace(self._pipeline, method=same_examples(draw(self.memory, count, f"{seed} {n}")))
+            replace(self.pipeline, method=same_examples(draw(self.memory, count, f"{seed} {n}")))
             for n in range(self.settings.trials or TRIALS[self.settings.method])
         ]
         orders = [Order(Segment(pair.source), self.memory) for pair in pairs]
@@ -115,7 +118,7 @@ class Translator:
             corpus_scores(list(islice(texts, len(pairs))), references, self.target).bleu
             for _ in trials
         ]
-        self._pipeline = trials[scores.index(max(scores))]
+        self.pipeline = trials[scores.index(max(scores))]
 
     @property
     def usage(self) -> Usage:
@@ -186,7 +189,7 @@ class Translator:
             yield future
 
     def _counted(self, order: Order) -> Task[Translation]:
-        translation = yield from self._pipeline.translate(order)
+        translation = yield from self.pipeline.translate(order)
         self.usage.reused += translation.stop == "exact"
         return translation
 

@@ -49,6 +49,11 @@ class Segment:
     count: int | None = None  # for a plural form: a number that selects it
     other_form: str = ""  # for a plural form: the source form that `text` is not
 
+    @property
+    def memory_context(self) -> str:
+        """The context of its pair in a memory, which tells plural forms apart."""
+        return self.context if self.count is None else f"{self.context} (n = {self.count})".strip()
+
 
 @dataclass(frozen=True, slots=True)
 class Finding:
@@ -69,6 +74,13 @@ class Message(NamedTuple):
 Prompt = str | tuple[Message, ...]
 
 
+class GuideFile(NamedTuple):
+    """The weights of a guide; see `mutatis.guidance`."""
+
+    path: str
+    digest: str
+
+
 @dataclass(frozen=True, slots=True)
 class Request:
     """One call to a model. Decoding is greedy unless `beams` is above 1."""
@@ -77,19 +89,22 @@ class Request:
     source: str  # the text to translate, as the prompt shows it; it sets the answer's token limit
     stop: tuple[str, ...] = ()
     beams: int = 1  # above 1 only where `ModelInfo.beams`: return that many outputs, best first
-    force: tuple[str, ...] = ()  # only where `ModelInfo.forces`: score these, generate nothing
+    guide: GuideFile | None = None  # only where `ModelInfo.guides`: decode with this guide
+    evidence: tuple[Match, ...] = ()  # what the guide draws on, in the prompt's form
     drafts: tuple[str, ...] = ()  # likely answers; they change the speed, never the result
     session: int = 0  # requests of one session tend to share a prefix and an answer
 
     @property
     def question(self) -> tuple[object, ...]:
         """All that the answer depends on."""
-        return self.prompt, self.source, self.stop, self.beams, self.force
+        shown = tuple((match.source, match.target) for match in self.evidence)
+        guide = (self.guide.digest, shown) if self.guide else None
+        return self.prompt, self.source, self.stop, self.beams, guide
 
 
 @dataclass(frozen=True, slots=True)
 class Output:
-    """A text that a model wrote or scored."""
+    """A text that a model wrote."""
 
     text: str
     logprob: float | None = None  # mean over its tokens, the end token included
@@ -117,7 +132,6 @@ class ModelInfo:
     slots: int  # requests worth having in flight
     remote: bool = False  # calls may cost money
     beams: bool = False
-    forces: bool = False
     guides: bool = False
     one_language_pair: bool = False  # it was loaded for the languages of its settings
     weights: str = ""  # like `identity`, but the same for a copy and in any precision

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import count
 
 from mutatis.checks import Checker, protect
@@ -10,7 +11,17 @@ from mutatis.prompts import Brief, Template
 from mutatis.protocols import Backend
 from mutatis.quality.estimator import Case
 from mutatis.search.policy import Ask, Task
-from mutatis.types import Candidate, Completion, Finding, Match, Output, Pair, Request, Segment
+from mutatis.types import (
+    Candidate,
+    Completion,
+    Finding,
+    GuideFile,
+    Match,
+    Output,
+    Pair,
+    Request,
+    Segment,
+)
 
 TRUNCATED = Finding("truncation", "the model was stopped at its token limit", hard=True)
 _sessions = count(1)
@@ -24,6 +35,7 @@ class Tools:
     template: Template
     checker: Checker
     brief: Brief
+    guide: GuideFile | None
 
 
 class Workbench:
@@ -35,30 +47,37 @@ class Workbench:
         self._line = line
         self._session = next(_sessions)
         self._protected = protect(part, tools.backend.can_encode)
-        self._shown: dict[Match, Pair] = {}
+        self._shown: dict[Match | Pair, Pair] = {}
         self._judged: dict[str, tuple[str, tuple[Finding, ...]]] = {}
         terms = tools.checker.terms(part.text)
         self._brief = replace(tools.brief, context=part.context, notes=part.notes, terms=terms)
 
-    def _show(self, match: Match) -> Pair:
+    def show(self, match: Match | Pair) -> Pair:
         if match not in self._shown:
             self._shown[match] = self._protected.example(Pair(match.source, match.target))
         return self._shown[match]
 
-    def _request(self, ask: Ask) -> Request:
+    @cached_property
+    def _evidence(self) -> tuple[Match, ...]:
+        shown = [(self.show(match), match.score) for match in self.matches]
+        return tuple(Match(pair.source, pair.target, score) for pair, score in shown)
+
+    def request(self, ask: Ask) -> Request:
         template, text = self._tools.template, self._protected.text
-        examples = [self._show(match) for match in ask.examples]
+        examples = [self.show(match) for match in ask.examples]
         return Request(
             prompt=template.render(text, examples, self._brief),
             source=text,
             stop=template.stop,
             beams=ask.beams,
-            drafts=tuple(template.answer(example.target) for example in examples[:4]),
+            guide=self._tools.guide if ask.guided else None,
+            evidence=self._evidence if ask.guided else (),
+            drafts=tuple(map(template.answer, [*(pair.target for pair in examples[:4]), text])),
             session=self._session,
         )
 
     def generate(self, asks: Sequence[Ask]) -> Task[list[list[Candidate] | RequestError]]:
-        answers = yield from self._call([self._request(ask) for ask in asks])
+        answers = yield from self._call([self.request(ask) for ask in asks])
         return [
             answer
             if isinstance(answer, RequestError)
@@ -83,11 +102,12 @@ class Workbench:
             origin=f"{ask.origin}/{rank + 1}" if rank else ask.origin,
             examples=ask.examples,
             logprob=output.logprob,
+            guided=ask.guided,
             findings=(TRUNCATED, *findings) if output.truncated else findings,
         )
 
     def adopt(self, match: Match) -> Candidate:
-        return self._candidate(Ask("memory", ()), 0, Output(self._show(match).target))
+        return self._candidate(Ask("memory", ()), 0, Output(self.show(match).target))
 
     def score(self, groups: Sequence[Sequence[Candidate]]) -> Task[list[list[Candidate]]]:
         scores = yield [Case(self.source, self.matches, group, self._line) for group in groups]

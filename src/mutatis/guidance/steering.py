@@ -13,7 +13,7 @@ class Steering:
     """Follows a batch's hypotheses, and shifts the model's distribution for each."""
 
     def __init__(self, guide: Guide, evidence: Sequence[Evidence], device: torch.device) -> None:
-        self._guide = guide
+        self._guide = guide.to(device)
         self._weights = guide.read(evidence, device)
         self._trail = Trail.start(evidence, device)
         self._segments = torch.arange(len(evidence), device=device)
@@ -24,9 +24,8 @@ class Steering:
         tokens = trail.vocabulary.clamp(min=0)
         shift = self._guide(
             self._weights[self._segments],
-            trail.signals(self._steps),
             trail.slots,
-            trail.used,
+            trail.signals(self._steps),
             logprobs.gather(1, tokens),
             logprobs.amax(1).exp(),
         )

@@ -12,6 +12,7 @@ import numpy as np
 
 from mutatis.atomic import write_atomically
 from mutatis.errors import InputError
+from mutatis.guidance.files import SHIPPED
 from mutatis.languages import same_language
 from mutatis.quality import features
 from mutatis.quality.estimator import Case
@@ -20,7 +21,6 @@ from mutatis.types import ModelInfo
 
 FILE = "mutatis-trees.json"
 FORMAT = 1
-GENERAL = Path(__file__).parents[1] / "weights"
 HIGHEST = 99.0  # only a person's translation gets 100
 
 
@@ -74,7 +74,7 @@ class TreeEstimator:
     @classmethod
     def general(cls) -> Self:
         """The estimator that ships with mutatis."""
-        return cls.load(GENERAL)
+        return cls.load(SHIPPED)
 
     @classmethod
     def load(cls, folder: Path) -> Self:

@@ -20,6 +20,7 @@ class Ask(NamedTuple):
     origin: str
     examples: tuple[Match, ...]
     beams: int = 1
+    guided: bool = False
 
 
 class Outcome(NamedTuple):

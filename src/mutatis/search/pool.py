@@ -1,31 +1,64 @@
 """`auto`: a pool of candidates from different prompts, and the estimator's pick among them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
+from mutatis.retrieval.covering import complementary
 from mutatis.search.fixed import fitted
 from mutatis.search.policy import Ask, Bench, Outcome, Task, together
-from mutatis.types import Candidate
+from mutatis.types import Candidate, ModelInfo
 
 GLOSSARY_PENALTY = 25.0
 SOFT_PENALTY = 5.0
 
 
-def pool_search(bench: Bench, examples: int, beams: bool) -> Task[Outcome]:
+def guided_asks(bench: Bench, examples: int = 3) -> list[Ask]:
+    """Where the model takes the guide. It draws on all matches, so the prompts can be short."""
+    matches = bench.matches
+    several = complementary(bench.source, matches, examples)
+    return [
+        Ask("closest", tuple(matches[:1]), 4, guided=True),
+        Ask("zero-shot", (), 4, guided=True),
+        Ask("complementary", several, 2, guided=True),
+    ]
+
+
+def plain_rounds(bench: Bench, examples: int, beams: int) -> list[list[Ask]]:
+    """At most four calls. The second round is for when the first one's answers differ."""
     matches = tuple(bench.matches)
-    asks = [Ask("best", matches[:1], 4 if beams else 1)]
-    if matches:
-        asks += [Ask("zero-shot", ()), Ask("several", matches[:examples])]
-        asks += [Ask("second", matches[1:2])]
-    answers = yield from together([fitted(bench, ask) for ask in asks])
-    pool = [candidate for answer in answers for candidate in answer]
-    if matches:
-        pool.append(bench.adopt(matches[0]))
+    first = [
+        Ask("closest", matches[:1], beams),
+        Ask("complementary", complementary(bench.source, matches, examples)),
+    ]
+    return [first, [Ask("zero-shot", ()), Ask("several", matches[:examples])]]
+
+
+def pool_search(bench: Bench, model: ModelInfo, examples: int) -> Task[Outcome]:
+    if model.guides:
+        rounds = [guided_asks(bench, examples)]
+    else:
+        rounds = plain_rounds(bench, examples, 4 if model.beams else 1)
+    pool: list[Candidate] = []
+    asked = set()
+    for asks in rounds:
+        new = [ask for ask in asks if ask.examples not in asked and not asked.add(ask.examples)]
+        for candidates in (yield from together([fitted(bench, ask) for ask in new])):
+            pool += candidates
+        if _settled(pool):
+            break
+    if bench.matches:
+        pool.append(bench.adopt(bench.matches[0]))
     whole = [candidate for candidate in pool if not candidate.broken]
-    if not whole:
-        return Outcome(None, tuple(pool), "pool")
-    (scored,) = yield from bench.score([whole])
+    (scored,) = (yield from bench.score([whole])) if whole else ([],)
     ranked = sorted(map(_penalized, scored), key=lambda candidate: -(candidate.score or 0.0))
-    return Outcome(ranked[0], (*ranked, *(c for c in pool if c.broken)), "pool")
+    distinct: dict[str, Candidate] = {}
+    for candidate in (*ranked, *pool):
+        distinct.setdefault(candidate.text, candidate)
+    return Outcome(ranked[0] if ranked else None, tuple(distinct.values()), "pool")
+
+
+def _settled(pool: Sequence[Candidate]) -> bool:
+    return len(pool) > 1 and all(c.text == pool[0].text and not c.findings for c in pool)
 
 
 def _penalized(candidate: Candidate) -> Candidate:

@@ -8,9 +8,9 @@ import numpy as np
 
 from mutatis.alignment import Floats
 from mutatis.evaluation.metrics import corpus_scores
-from mutatis.quality.estimator import Case
 from mutatis.quality.features import case_features
 from mutatis.quality.trees import TreeEstimator
+from mutatis.training.pools import Pool
 
 _PARAMETERS = {
     "learning_rate": 0.04,
@@ -38,7 +38,8 @@ class Sample(NamedTuple):
     weight: float
 
 
-def label(cases: Sequence[Case], references: Sequence[str], language: str) -> list[Sample]:
+def label(pools: Sequence[Pool], language: str) -> list[Sample]:
+    cases, references = [pool.case for pool in pools], [pool.reference for pool in pools]
     texts = [candidate.text for case in cases for candidate in case.candidates]
     sizes = [len(case.candidates) for case in cases]
     repeated = [text for text, size in zip(references, sizes, strict=True) for _ in range(size)]
@@ -53,11 +54,13 @@ def label(cases: Sequence[Case], references: Sequence[str], language: str) -> li
     ]
 
 
-def fit_trees(samples: Sequence[Sample], start: TreeEstimator | None = None) -> TreeEstimator:
-    """New trees, or those of `start` with further ones."""
+def fit_trees(
+    samples: Sequence[Sample], start: TreeEstimator | None = None, rank: bool = True
+) -> TreeEstimator:
+    """New trees, or those of `start` with further ones. Without `rank`, only its rater learns."""
     pools = [sample for sample in samples if len(sample.bleu) > 1]
     gains = [(sample.bleu + sample.chrf) / 2 for sample in pools]
-    if start and not pools:
+    if start and not (rank and pools):
         ranker = start.ranker
     else:
         ranker = _boost(

@@ -1,127 +1,142 @@
 """Requests to tokens and back, for encoder-decoder models."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
-from typing import NamedTuple
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
 
-from mutatis.backends import pretrained
+from mutatis.backends import hardware, pretrained
 from mutatis.backends.limits import answer_limit, too_long
+from mutatis.backends.seq2seq import ctranslate
 from mutatis.backends.seq2seq.language_tokens import set_languages
 from mutatis.backends.seq2seq.runner import Decoded, Row, Runner
+from mutatis.backends.seq2seq.torch_runner import TorchRunner
 from mutatis.errors import ContextError, InputError
+from mutatis.guidance.evidence import Evidence, gather_evidence
 from mutatis.settings import Precision
-from mutatis.types import Completion, ModelInfo, Output, Request
+from mutatis.types import Completion, Match, ModelInfo, Output, Request
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 TRANSLATION_ONLY = {"mbart", "marian", "m2m_100", "nllb-moe", "fsmt"}
-
-
-class _Job(NamedTuple):
-    request: Request
-    row: Row
-    future: Future[Completion]
+LONGEST_CONTEXT = 4096  # for a model that states none
 
 
 class Seq2SeqBackend:
+    """On a CPU, CTranslate2 runs every request but a guided one. Each runner loads on first use."""
+
     def __init__(
         self, model: str, precision: Precision, source: str | None = None, target: str | None = None
     ) -> None:
         config = pretrained.load_config(model)
-        self._tokenizer = pretrained.load_tokenizer(model)
-        self._context: int = getattr(config, "max_position_embeddings", None) or min(
-            self._tokenizer.model_max_length, 4096
+        self._model, self._precision = model, precision
+        self._tokenizer = tokenizer = pretrained.load_tokenizer(model)
+        stated = getattr(config, "max_position_embeddings", None)
+        self._context: int = stated or min(tokenizer.model_max_length, LONGEST_CONTEXT)
+        self._end: int = config.eos_token_id
+        self._start = set_languages(tokenizer, source, target) if source and target else []
+        # The unknown token stays in an answer, so that a check finds the loss.
+        self._silent = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}
+        self._evidence = lru_cache(maxsize=64)(self._gather_evidence)
+        self.can_encode = pretrained.encodable(tokenizer)
+        self._compute_type = ctranslate.compute_type(
+            config.model_type, precision, hardware.device()
         )
-        self._start = set_languages(self._tokenizer, source, target) if source and target else []
-        self._runner, engine = self._load_runner(model, config.model_type, precision)
-        # The unknown token stays in an answer, where a check finds it; dropped, it would hide a loss.
-        self._silent = set(self._tokenizer.all_special_ids) - {self._tokenizer.unk_token_id}
-        self.can_encode = pretrained.encodable(self._tokenizer)
+        if precision == "int8" and not self._compute_type:
+            raise InputError(f"{model}: int8 is not available for {config.model_type} models")
         tuning = pretrained.tuning(model)
         untuned = "plain" if config.model_type in TRANSLATION_ONLY else "instruction"
+        formats = f"{self._compute_type} {hardware.device()} {hardware.float_dtype(precision)}"
         languages = f"{source}-{target}" if self._start else ""
         self.info = ModelInfo(
             name=model,
-            identity=f"{pretrained.identity(model)} {engine} {languages}",
+            identity=f"{pretrained.identity(model)} {formats} {languages}",
             template=tuning.template if tuning else untuned,
             slots=192,
             beams=True,
-            forces=True,
+            guides=precision != "int8",
             one_language_pair=bool(self._start),
             weights=pretrained.fingerprint(model),
             tuned_examples=tuning.examples if tuning else None,
         )
 
-    def _load_runner(self, model: str, kind: str, precision: Precision) -> tuple[Runner, str]:
-        from mutatis.backends import hardware
-        from mutatis.backends.seq2seq import ctranslate
+    @cached_property
+    def _torch(self) -> TorchRunner:
+        return TorchRunner(self._model, self._precision, self._start)
 
-        on_cpu = "int8" if precision == "auto" else precision
-        convertible = kind in ctranslate.ARCHITECTURES and on_cpu in ctranslate.COMPUTE_TYPES
-        if convertible and (precision == "int8" or hardware.device() == "cpu"):
-            runner = ctranslate.CTranslateRunner(model, on_cpu, self._tokenizer, self._start)
-            return runner, f"ctranslate2 {on_cpu}"
-        if precision == "int8":
-            raise InputError(f"{model}: int8 is not available for models of type {kind}")
-        from mutatis.backends.seq2seq.torch_runner import TorchRunner
-
-        dtype = hardware.float_dtype(precision)
-        return TorchRunner(model, precision, self._start), f"{hardware.device()} {dtype}"
+    @cached_property
+    def _fastest(self) -> Runner:
+        if not self._compute_type:
+            return self._torch
+        return ctranslate.CTranslateRunner(
+            self._model, self._compute_type, self._tokenizer, self._start
+        )
 
     def submit(self, requests: Sequence[Request]) -> list[Future[Completion]]:
         futures: list[Future[Completion]] = [Future() for _ in requests]
-        jobs = []
-        for request, future in zip(requests, futures, strict=True):
+        rows = {}
+        for index, request in enumerate(requests):
             try:
-                jobs.append(_Job(request, self._row(request), future))
+                rows[index] = self._row(request)
             except ContextError as error:
-                future.set_exception(error)
-        self._generate([job for job in jobs if not job.request.force])
-        self._score([job for job in jobs if job.request.force])
+                futures[index].set_exception(error)
+        for guided in {bool(row.guide) for row in rows.values()}:
+            chosen = {index: row for index, row in rows.items() if bool(row.guide) == guided}
+            answers = (self._torch if guided else self._fastest).generate(list(chosen.values()))
+            for (index, row), decoded in zip(chosen.items(), answers, strict=True):
+                outputs = tuple(self._output(requests[index], row, answer) for answer in decoded)
+                written = sum(output.tokens for output in outputs)
+                futures[index].set_result(Completion(outputs, len(row.prompt), written))
         return futures
 
-    def _encode(self, text: str) -> list[int]:
-        return list(self._tokenizer(text, add_special_tokens=False)["input_ids"])
+    def teach(
+        self, requests: Sequence[Request], answers: Sequence[str]
+    ) -> Iterator[tuple[Evidence, list[int], "Tensor"]]:
+        """For training the guide: evidence, the right tokens, and the model's opinion at each."""
+        lessons = []
+        for request, tokens in zip(requests, self._encode_targets(list(answers)), strict=True):
+            try:
+                row = self._row(request)
+            except ContextError:
+                continue
+            if row.evidence and len(tokens) < row.limit:
+                lessons.append((row.prompt, row.evidence, tokens))
+        prompts, right = [lesson[0] for lesson in lessons], [lesson[2] for lesson in lessons]
+        for index, logprobs in self._torch.teach(prompts, right):
+            yield lessons[index][1], [*right[index], self._end], logprobs
 
-    def _answer_tokens(self, text: str) -> list[int]:
-        return list(self._tokenizer(text_target=text, add_special_tokens=False)["input_ids"])
+    def _encode_targets(self, texts: list[str]) -> list[list[int]]:
+        encoded = self._tokenizer(
+            text_target=texts, add_special_tokens=False, return_attention_mask=False
+        )
+        return list(encoded["input_ids"])
+
+    def _gather_evidence(self, source: str, matches: tuple[Match, ...]) -> Evidence:
+        return gather_evidence(source, matches, self._encode_targets, self._end)
 
     def _row(self, request: Request) -> Row:
         prompt = request.prompt
         text = prompt if isinstance(prompt, str) else "\n\n".join(turn.content for turn in prompt)
         tokens = self._tokenizer(text)["input_ids"]
-        forced = [len(self._answer_tokens(answer)) + 2 for answer in request.force]
-        if (needed := max([len(tokens), *forced])) > self._context:
-            raise too_long(needed, self._context)
-        limit = min(answer_limit(len(self._encode(request.source))), self._context - 2)
-        return Row(tokens, limit, request.beams)
+        if len(tokens) > self._context:
+            raise too_long(len(tokens), self._context)
+        source = self._tokenizer(request.source, add_special_tokens=False)["input_ids"]
+        limit = min(answer_limit(len(source)), self._context - 2)
+        if not request.guide:
+            return Row(tokens, limit, request.beams)
+        evidence = self._evidence(request.source, request.evidence)
+        return Row(tokens, limit, request.beams, request.guide, evidence)
 
-    def _generate(self, jobs: list[_Job]) -> None:
-        answers = self._runner.generate([job.row for job in jobs])
-        for job, decoded in zip(jobs, answers, strict=True):
-            outputs = tuple(self._output(job, answer) for answer in decoded)
-            written = sum(output.tokens for output in outputs)
-            job.future.set_result(Completion(outputs, len(job.row.prompt), written))
-
-    def _output(self, job: _Job, decoded: Decoded) -> Output:
-        # A batch runs to its longest limit; an answer must not depend on its neighbours.
-        tokens = decoded.tokens[: job.row.limit]
+    def _output(self, request: Request, row: Row, decoded: Decoded) -> Output:
+        # A batch may run to its longest limit; an answer must not depend on its neighbours.
+        tokens = decoded.tokens[: row.limit]
         shown = [token for token in tokens if token not in self._silent]
         text = whole = self._tokenizer.decode(shown, clean_up_tokenization_spaces=False)
-        for stop in job.request.stop:
+        for stop in request.stop:
             text = text.partition(stop)[0]
-        truncated = len(tokens) == job.row.limit and text == whole
+        truncated = len(tokens) == row.limit and text == whole
         return Output(text, decoded.logprob, truncated, len(tokens) + 1)
-
-    def _score(self, jobs: list[_Job]) -> None:
-        prompts = [job.row.prompt for job in jobs for _ in job.request.force]
-        answers = [self._answer_tokens(text) for job in jobs for text in job.request.force]
-        scored = zip(self._runner.score(prompts, answers), answers, strict=True)
-        for job in jobs:
-            outputs = tuple(
-                Output(text, logprob, tokens=len(answer) + 1)
-                for text, (logprob, answer) in zip(job.request.force, scored, strict=False)
-            )
-            read = len(job.row.prompt) + sum(output.tokens for output in outputs)
-            job.future.set_result(Completion(outputs, read))
 
     def release(self, session: int) -> None:
         """Nothing is kept: an encoder reads its whole prompt anew."""

@@ -1,30 +1,30 @@
-"""Beam search, with a hook for the guide. A beam of one is greedy decoding."""
+"""Beam search, with a place for the guide. A beam of one is greedy decoding."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple
 
-from torch import Tensor
+from mutatis.backends.seq2seq.runner import Decoded, Row
+from mutatis.backends.seq2seq.stepper import DecoderStepper
+from mutatis.guidance.steering import Steering
 
-from mutatis.backends.seq2seq.runner import Decoded
-
-MARGIN = 4.0  # a hypothesis this far behind its segment's best, in log-probability, is dropped
+MARGIN = 4.0  # a hypothesis this far behind its row's best, in log-probability, is dropped
 
 
-class Stepper(Protocol):
-    def logprobs(self) -> Tensor:
-        """[hypothesis, token] for the next token."""
-
-    def advance(self, parents: list[int], tokens: list[int]) -> None:
-        """The new hypotheses: each is an old one and a further token."""
+class _Hypothesis(NamedTuple):
+    row: int
+    tokens: list[int]
+    total: float
 
 
 def beam_search(
-    stepper: Stepper, limits: Sequence[int], beams: int, end: int
+    stepper: DecoderStepper, steering: Steering | None, rows: Sequence[Row], end: int
 ) -> list[list[Decoded]]:
-    finished: list[list[Decoded]] = [[] for _ in limits]
-    alive: list[tuple[int, list[int], float]] = [(row, [], 0.0) for row in range(len(limits))]
-    while alive:
-        values, choices = (part.tolist() for part in stepper.logprobs().topk(beams))
+    finished: list[list[Decoded]] = [[] for _ in rows]
+    alive = [_Hypothesis(row, [], 0.0) for row in range(len(rows))]
+    widest = max(row.beams for row in rows)
+    while True:
+        logprobs = steering.steer(stepper.logprobs()) if steering else stepper.logprobs()
+        values, choices = (table.tolist() for table in logprobs.topk(widest))
         options: dict[int, list[tuple[float, int, int]]] = {}
         for parent, (row, _, total) in enumerate(alive):
             for value, token in zip(values[parent], choices[parent], strict=True):
@@ -32,15 +32,18 @@ def beam_search(
         parents, grown = [], []
         for row, found in options.items():
             found.sort(key=lambda option: -option[0])
-            for total, parent, token in found[: beams - len(finished[row])]:
+            for total, parent, token in found[: rows[row].beams - len(finished[row])]:
                 if total < found[0][0] - MARGIN:
                     break
-                tokens = alive[parent][1] + ([] if token == end else [token])
-                if token == end or len(tokens) == limits[row]:
+                tokens = alive[parent].tokens + ([] if token == end else [token])
+                if token == end or len(tokens) == rows[row].limit:
                     finished[row].append(Decoded(tokens, total / (len(tokens) + 1)))
                 else:
                     parents.append(parent)
-                    grown.append((row, tokens, total))
-        if alive := grown:
-            stepper.advance(parents, [tokens[-1] for _, tokens, _ in alive])
-    return [sorted(answers, key=lambda answer: -answer.logprob) for answers in finished]
+                    grown.append(_Hypothesis(row, tokens, total))
+        if not grown:
+            return [sorted(answers, key=lambda answer: -answer.logprob) for answers in finished]
+        alive, written = grown, [hypothesis.tokens[-1] for hypothesis in grown]
+        stepper.advance(parents, written)
+        if steering:
+            steering.advance(parents, written)

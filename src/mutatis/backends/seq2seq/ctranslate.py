@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,31 +11,36 @@ from filelock import FileLock
 
 from mutatis.backends import pretrained
 from mutatis.backends.seq2seq.runner import Decoded, Row, batches
-from mutatis.settings import cache_folder
+from mutatis.settings import Precision, cache_folder
 
 ARCHITECTURES = {"t5", "mt5", "bart", "mbart", "marian", "m2m_100"}
-COMPUTE_TYPES = {"int8": "int8", "fp32": "float32"}
+BATCH_ROWS = 64
+BATCH_TOKENS = 4096
+
+
+def compute_type(architecture: str, precision: Precision, device: str) -> str | None:
+    """CTranslate2's name for the precision, if it is the library to use."""
+    if architecture not in ARCHITECTURES or (device != "cpu" and precision != "int8"):
+        return None
+    return {"auto": "int8", "int8": "int8", "fp32": "float32"}.get(precision)
 
 
 class CTranslateRunner:
-    def __init__(self, model: str, precision: str, tokenizer: Any, start: list[int]) -> None:
+    def __init__(self, model: str, numbers: str, tokenizer: Any, start: list[int]) -> None:
         self._tokenizer = tokenizer
         self._start = self._spell(start)
         cores = int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 1)
         # Small products divide badly among threads, so whole batches run side by side.
         threads = max(1, min(4, cores // 2))
         self._workers = min(8, cores // threads)
-        self._translator = _load(
-            model, COMPUTE_TYPES[precision], inter_threads=self._workers, intra_threads=threads
-        )
+        self._translator = _load(model, numbers, inter_threads=self._workers, intra_threads=threads)
 
     def _spell(self, tokens: list[int]) -> list[str]:
         return list(self._tokenizer.convert_ids_to_tokens(tokens))
 
     def generate(self, rows: Sequence[Row]) -> list[list[Decoded]]:
         running = {}
-        for batch in batches(rows, self._workers):
-            beams = rows[batch[0]].beams
+        for beams, batch in self._batches(rows):
             results = self._translator.translate_batch(
                 [self._spell(rows[i].prompt) for i in batch],
                 target_prefix=[self._start] * len(batch) if self._start else None,
@@ -49,6 +54,13 @@ class CTranslateRunner:
             running.update(zip(batch, results, strict=True))
         return [self._read(running[i].result()) for i in range(len(rows))]
 
+    def _batches(self, rows: Sequence[Row]) -> Iterator[tuple[int, list[int]]]:
+        for beams in {row.beams for row in rows}:
+            sizes = {i: len(row.prompt) for i, row in enumerate(rows) if row.beams == beams}
+            most = min(BATCH_ROWS // beams, -(-len(sizes) // self._workers))
+            for batch in batches(sizes, most, BATCH_TOKENS):
+                yield beams, batch
+
     def _read(self, result: Any) -> list[Decoded]:
         decoded = []
         for pieces, score in zip(result.hypotheses, result.scores, strict=True):
@@ -56,16 +68,6 @@ class CTranslateRunner:
             # The score is a mean over the language token too, which adds nothing to its sum.
             decoded.append(Decoded(tokens, score * (len(pieces) + 1) / (len(tokens) + 1)))
         return decoded
-
-    def score(self, prompts: Sequence[list[int]], answers: Sequence[list[int]]) -> list[float]:
-        results = self._translator.score_batch(
-            [self._spell(prompt) for prompt in prompts],
-            [self._start + self._spell(answer) for answer in answers],
-            max_batch_size=16,
-            max_input_length=0,
-        )
-        scored = [result.log_probs[len(self._start) :] for result in results]
-        return [sum(logprobs) / len(logprobs) for logprobs in scored]
 
 
 def _load(model: str, compute_type: str, **threads: int) -> Any:
@@ -82,7 +84,23 @@ def _load(model: str, compute_type: str, **threads: int) -> Any:
 
 def _convert(model: str, folder: Path, quantization: str) -> None:
     partial = Path(f"{folder}.partial")
-    converter = ctranslate2.converters.TransformersConverter(str(pretrained.local_folder(model)))
+
+    class Converter(ctranslate2.converters.TransformersConverter):  # type: ignore[misc]
+        """Supplies two defaults that CTranslate2 reads and transformers no longer has."""
+
+        def load_model(self, *arguments: Any, **options: Any) -> Any:
+            loaded = super().load_model(*arguments, **options)
+            if not hasattr(loaded.config, "normalize_before"):
+                loaded.config.normalize_before = loaded.config.model_type in ("mbart", "m2m_100")
+            return loaded
+
+        def load_tokenizer(self, *arguments: Any, **options: Any) -> Any:
+            tokenizer = super().load_tokenizer(*arguments, **options)
+            if tokenizer.bos_token is None and "<s>" in tokenizer.get_vocab():
+                tokenizer.bos_token = "<s>"
+            return tokenizer
+
+    converter = Converter(str(pretrained.local_folder(model)))
     converter.convert(str(partial), quantization=quantization, force=True)
     shutil.rmtree(folder, ignore_errors=True)
     partial.rename(folder)

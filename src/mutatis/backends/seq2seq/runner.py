@@ -3,14 +3,16 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
-BATCH_TOKENS = 4096
-BATCH_ROWS = 64
+from mutatis.guidance.evidence import Evidence
+from mutatis.types import GuideFile
 
 
 class Row(NamedTuple):
     prompt: list[int]
     limit: int  # of the answer's tokens
     beams: int = 1
+    guide: GuideFile | None = None
+    evidence: Evidence | None = None
 
 
 class Decoded(NamedTuple):
@@ -20,19 +22,13 @@ class Decoded(NamedTuple):
 
 class Runner(Protocol):
     def generate(self, rows: Sequence[Row]) -> list[list[Decoded]]:
-        """Each row's `beams` best answers. One that was stopped has at least `limit` tokens."""
-
-    def score(self, prompts: Sequence[list[int]], answers: Sequence[list[int]]) -> list[float]:
-        """Each answer's mean log-probability after its prompt."""
+        """Up to `beams` answers for each row, best first. One that was stopped fills its limit."""
 
 
-def batches(rows: Sequence[Row], at_least: int = 1) -> Iterator[list[int]]:
-    """Indexes of rows of like length, longest first, in enough batches for `at_least` workers."""
-    order = sorted(range(len(rows)), key=lambda i: (rows[i].beams, len(rows[i].prompt)))
-    most = min(BATCH_ROWS, -(-len(rows) // at_least))
+def batches(sizes: dict[int, int], most_rows: int, most_tokens: int) -> Iterator[list[int]]:
+    """The keys in batches of like size, largest first. Padding counts towards `most_tokens`."""
+    order = sorted(sizes, key=sizes.__getitem__, reverse=True)
     while order:
-        longest = rows[order[-1]]
-        size = max(1, min(most, BATCH_TOKENS // len(longest.prompt)) // longest.beams)
-        batch = [i for i in order[-size:] if rows[i].beams == longest.beams]
-        del order[-len(batch) :]
-        yield batch
+        count = max(1, min(most_rows, most_tokens // max(1, sizes[order[0]])))
+        yield order[:count]
+        del order[:count]

@@ -1,69 +1,105 @@
-"""Running a model with transformers: on a GPU, in bf16, or where CTranslate2 does not know it."""
+"""Running a model with transformers: guided, on a GPU, in bf16, or where CTranslate2 cannot."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
+from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
-from transformers import AutoModelForSeq2SeqLM, GenerationConfig
+from transformers import AutoModelForSeq2SeqLM
+from transformers.activations import NewGELUActivation
 
 from mutatis.backends import hardware, pretrained
+from mutatis.backends.seq2seq.beam import beam_search
 from mutatis.backends.seq2seq.runner import Decoded, Row, batches
+from mutatis.backends.seq2seq.stepper import ATTENTION, DecoderStepper
+from mutatis.guidance.network import load_guide
+from mutatis.guidance.steering import Steering
 from mutatis.settings import Precision
+
+# An encoder pass is efficient at a few hundred tokens, and more would only add padding.
+# A decoder step reads all the weights for one token a row, so it wants many rows.
+ENCODER_TOKENS = {"cpu": 768, "cuda": 16384}
+DECODER_ROWS = {"cpu": 64, "cuda": 256}
+DECODER_TOKENS = {"cpu": 6000, "cuda": 32768}
 
 
 class TorchRunner:
     def __init__(self, model: str, precision: Precision, start: list[int]) -> None:
+        self._device = hardware.device()
+        dtype = hardware.float_dtype(precision)
         with pretrained.loading(model):
             self._model: Any = AutoModelForSeq2SeqLM.from_pretrained(
                 pretrained.local_folder(model),
-                dtype=hardware.float_dtype(precision),
+                dtype=dtype,
+                attn_implementation=ATTENTION,
                 trust_remote_code=False,
-            ).to(hardware.device())
-        shipped = self._model.generation_config
-        self._start = [shipped.decoder_start_token_id, *start]
+            ).to(self._device)
+        self._start = [self._model.generation_config.decoder_start_token_id, *start]
         self._end, self._pad = self._model.config.eos_token_id, self._model.config.pad_token_id
-        # The model's own beams, penalties and length limits must not change our answers.
-        self._model.generation_config = GenerationConfig(  # type: ignore[no-untyped-call]
-            decoder_start_token_id=self._start[0], eos_token_id=self._end, pad_token_id=self._pad
-        )
+        for module in self._model.modules():
+            if isinstance(getattr(module, "act", None), NewGELUActivation):
+                module.act = torch.nn.GELU("tanh")  # the same function, in one pass and not eight
 
-    def _padded(self, rows: Sequence[list[int]], filler: int) -> torch.Tensor:
+    def _padded(self, rows: Sequence[list[int]], filler: int) -> Tensor:
         tensors = [torch.tensor(row) for row in rows]
-        return pad_sequence(tensors, batch_first=True, padding_value=filler).to(self._model.device)
+        return pad_sequence(tensors, batch_first=True, padding_value=filler).to(self._device)
 
-    def _inputs(self, prompts: Sequence[list[int]]) -> dict[str, torch.Tensor]:
+    def _encode(self, prompts: Sequence[list[int]]) -> tuple[Tensor, Tensor]:
+        """The encoder's states [row, token, hidden], and which of them are no padding."""
         mask = self._padded([[1] * len(prompt) for prompt in prompts], 0)
-        return {"input_ids": self._padded(prompts, self._pad), "attention_mask": mask}
+        states = {}
+        sizes = dict(enumerate(map(len, prompts)))
+        for batch in batches(sizes, len(prompts), ENCODER_TOKENS[self._device]):
+            tokens = self._padded([prompts[i] for i in batch], self._pad)
+            encoded = self._model.get_encoder()(tokens, mask[batch, : tokens.shape[1]])
+            for i, row in zip(batch, encoded.last_hidden_state, strict=True):
+                states[i] = row[: sizes[i]]
+        return pad_sequence([states[i] for i in sizes], batch_first=True), mask
 
     @torch.inference_mode()
     def generate(self, rows: Sequence[Row]) -> list[list[Decoded]]:
-        answers: list[list[Decoded]] = [[] for _ in rows]
-        for batch in batches(rows):
-            beams = rows[batch[0]].beams
-            prompts = [rows[i].prompt for i in batch]
-            sequences = self._model.generate(
-                **self._inputs(prompts),
-                decoder_input_ids=self._padded([self._start] * len(batch), self._pad),
-                max_new_tokens=max(rows[i].limit for i in batch),
-                num_beams=beams,
-                num_return_sequences=beams,
-            )[:, len(self._start) :].tolist()
-            texts = [s[: s.index(self._end)] if self._end in s else s for s in sequences]
-            logprobs = self.score([prompt for prompt in prompts for _ in range(beams)], texts)
-            for position, decoded in enumerate(map(Decoded, texts, logprobs)):
-                answers[batch[position // beams]].append(decoded)
-        return answers
+        answers: dict[int, list[Decoded]] = {}
+        for guide in dict.fromkeys(row.guide for row in rows):
+            for batch in self._decoder_batches(
+                {i: r for i, r in enumerate(rows) if r.guide == guide}
+            ):
+                chosen = [rows[i] for i in batch]
+                encoded, mask = self._encode([row.prompt for row in chosen])
+                stepper = DecoderStepper(self._model, encoded, mask, self._start)
+                evidence = [row.evidence for row in chosen if row.evidence]
+                steering = guide and Steering(load_guide(guide), evidence, encoded.device)
+                decoded = beam_search(stepper, steering or None, chosen, self._end)
+                answers.update(zip(batch, decoded, strict=True))
+        return [answers[i] for i in range(len(rows))]
 
-    @torch.inference_mode()
-    def score(self, prompts: Sequence[list[int]], answers: Sequence[list[int]]) -> list[float]:
-        logprobs = [0.0] * len(prompts)
-        for batch in batches([Row(prompt, 0) for prompt in prompts]):
+    def _decoder_batches(self, rows: dict[int, Row]) -> Iterator[list[int]]:
+        """Rows whose answers are about equally long, since a batch runs until its last one ends."""
+        batch: list[int] = []
+        longest = 0
+        for i in sorted(rows, key=lambda i: rows[i].limit):
+            longest = max(longest, len(rows[i].prompt), rows[i].limit)
+            crowded = longest * (len(batch) + 1) > DECODER_TOKENS[self._device]
+            if batch and (crowded or len(batch) == DECODER_ROWS[self._device]):
+                yield batch
+                batch, longest = [], len(rows[i].prompt)
+            batch.append(i)
+        yield batch
+
+    @torch.no_grad()
+    def teach(
+        self, prompts: Sequence[list[int]], answers: Sequence[list[int]]
+    ) -> Iterator[tuple[int, Tensor]]:
+        """For each row, in any order: the log-probabilities [step, token] along a given answer."""
+        sizes = {i: len(prompt) + 2 * len(answers[i]) for i, prompt in enumerate(prompts)}
+        for batch in batches(sizes, 16, 2 * ENCODER_TOKENS[self._device]):
+            encoded, mask = self._encode([prompts[i] for i in batch])
             shown = self._padded([self._start + answers[i] for i in batch], self._pad)
-            inputs = self._inputs([prompts[i] for i in batch])
-            logits = self._model(**inputs, decoder_input_ids=shown, use_cache=False).logits
+            logits = self._model(
+                encoder_outputs=(encoded,),
+                attention_mask=mask,
+                decoder_input_ids=shown,
+                use_cache=False,
+            ).logits
             for i, row in zip(batch, logits[:, len(self._start) - 1 :], strict=True):
-                wanted = torch.tensor([*answers[i], self._end], device=row.device)
-                loss = torch.nn.functional.cross_entropy(row[: len(wanted)].float(), wanted)
-                logprobs[i] = -loss.item()
-        return logprobs
+                yield i, row[: len(answers[i]) + 1].log_softmax(-1, dtype=torch.float32).cpu()

@@ -1,0 +1,17 @@
+"""Which guide's weights to use. Naming them needs no torch."""
+
+import hashlib
+from pathlib import Path
+
+from mutatis.types import GuideFile
+
+FILE = "guide.safetensors"
+FORMAT = "1"
+SHIPPED = Path(__file__).parents[1] / "weights"
+
+
+def find_guide(estimator: str | None) -> GuideFile:
+    """The one that `adapt` put beside an estimator, or else the one that ships with mutatis."""
+    own = Path(estimator, FILE) if estimator else None
+    path = own if own and own.is_file() else SHIPPED / FILE
+    return GuideFile(str(path), hashlib.sha256(path.read_bytes()).hexdigest())
