@@ -3,6 +3,7 @@ import re
 import socket
 import subprocess
 import threading
+from concurrent.futures import Future
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from types import SimpleNamespace
@@ -12,6 +13,7 @@ import pytest
 
 from mutatis import Translator
 from mutatis.backends.pseudo import PseudoBackend
+from mutatis.errors import RequestError
 from mutatis.memory import Memory
 from mutatis.memory.corrections import CorrectionStore
 from mutatis.server.app import create_app
@@ -31,7 +33,7 @@ class Model(PseudoBackend):
 
     def __init__(self, name):
         self.info = replace(self.info, name=name)
-        self.batches, self.error = [], None
+        self.batches, self.error, self.refused = [], None, None
         self.called, self.free = threading.Event(), threading.Event()
         self.free.set()
 
@@ -41,7 +43,12 @@ class Model(PseudoBackend):
         assert self.free.wait(30)
         if self.error:
             raise self.error
-        return super().submit(requests)
+        futures = super().submit(requests)
+        for number, request in enumerate(requests):
+            if request.source == self.refused:
+                futures[number] = Future()
+                futures[number].set_exception(RequestError("refused"))
+        return futures
 
     @property
     def sources(self):

@@ -39,6 +39,7 @@ def test_the_other_protocols_need_the_key(serve, path):
         {"Sec-Fetch-Site": "same-site"},
         {"Host": "rebound.example", "Sec-Fetch-Site": "same-origin"},
         {"Host": "127.0.0.1.rebound.example"},
+        {"Host": "odd{name.example"},
     ],
 )
 def test_another_site_can_neither_read_nor_write(server, headers):
@@ -64,7 +65,7 @@ def test_with_a_key_any_host_name_serves(serve):
     assert serve(key=KEY).http.get("/api/info", headers=headers).status_code == 200
 
 
-def test_too_much_is_refused_with_413(serve):
+def test_too_much_is_refused_with_413(serve, capfd):
     http = serve(queue=4).http
     large = b" " * (MAX_BODY_BYTES + 1)
     for content in (large, iter([large])):  # with a stated length, and in chunks
@@ -74,6 +75,7 @@ def test_too_much_is_refused_with_413(serve):
     assert http.post("/api/translate", json={"texts": ["a " * 1000]}).status_code == 413
     upload = {"file": ("a.json", b"{}" + large)}
     assert http.post("/api/files/translate", files=upload).status_code == 200
+    assert "File " not in capfd.readouterr().err
 
 
 @pytest.mark.parametrize(

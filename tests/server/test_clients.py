@@ -81,6 +81,16 @@ def test_forms_may_repeat_q_and_ask_for_alternatives(server):
     assert [len(others) <= 1 for others in answer["alternatives"]] == [True, True]
 
 
+def test_a_form_is_utf_8_whether_escaped_or_not(server):
+    def post(q):
+        return server.http.post("/translate", content=b"source=de&target=en&q=" + q).json()
+
+    multipart = {"q": (None, "Öß"), "source": (None, "de"), "target": (None, "en")}
+    assert post("Öß".encode()) == post(b"%C3%96%C3%9F") == {"translatedText": "Öß"}
+    assert server.http.post("/translate", files=multipart).json() == {"translatedText": "Öß"}
+    assert post(b"%D6l") == {"error": "the form is not in UTF-8"}
+
+
 def test_a_suggestion_is_a_correction(server):
     form = {"q": SOURCE, "s": "The directory is empty.", "source": "de", "target": "en"}
     assert server.http.post("/suggest", data=form).json() == {"success": True}

@@ -95,6 +95,13 @@ def test_the_server_survives_a_failing_model_and_logs_no_text(serve, capfd, kind
     assert kind.__name__ in log and "Geheimnis" not in log
 
 
+def test_a_failed_text_does_not_stop_the_rest_of_a_list(server):
+    server.model.refused = "Kaputt"
+    answer = ask(server, ["Kaputt", "Der Ordner ist leer."]).json()
+    assert answer == {"translatedText": ["", "The folder is empty."], "errors": ["refused", None]}
+    assert ask(server, "Kaputt").status_code == 422
+
+
 def test_sigterm_stops_cleanly_and_the_log_holds_no_text_or_key(spawn):
     server = spawn(MUTATIS_SERVER_KEY="Schluessel")
     query = {"q": "Geheimnis", "langpair": "de|en", "key": "Schluessel"}

@@ -1,6 +1,7 @@
 """Who may use the server: the API key, and the guard against other sites' pages."""
 
 import asyncio
+import re
 import time
 from hmac import compare_digest
 from ipaddress import ip_address
@@ -9,7 +10,6 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from starlette.datastructures import MutableHeaders
-from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from mutatis.server.errors import error_response, log, log_failure, unavailable
@@ -51,18 +51,18 @@ async def require_bearer(
         raise HTTPException(401, "the API key is missing or wrong", {"WWW-Authenticate": "Bearer"})
 
 
-def check_site(request: Request) -> None:
+def check_site(request: Request, keyed: bool) -> None:
     """Refuse what a browser sends on behalf of another site. Other clients send no such headers."""
-    headers = request.headers
+    headers, host = request.headers, request.headers.get("host", "")
     # Another site can point its own name at 127.0.0.1, but it cannot know the key.
-    if request.app.state.key is None and not is_loopback(request.url.hostname or ""):
+    if not keyed and not is_loopback(re.sub(r":\d+$", "", host).strip("[]").lower()):
         raise HTTPException(403, "without an API key, this server answers only as localhost")
     if request.method == "GET" and request.scope["path"] in PAGES:
         return
     if "sec-fetch-site" in headers:
         own = headers["sec-fetch-site"] in ("same-origin", "none")
     else:
-        own = "origin" not in headers or headers["origin"].partition("://")[2] == headers["host"]
+        own = "origin" not in headers or headers["origin"].partition("://")[2] == host
     if not own:
         raise HTTPException(403, "requests from other sites are refused")
 
@@ -70,8 +70,9 @@ def check_site(request: Request) -> None:
 class Guard:
     """Checks each request's site, sets protective headers, and logs without text or keys."""
 
-    def __init__(self, app: ASGIApp) -> None:
+    def __init__(self, app: ASGIApp, keyed: bool) -> None:
         self._app = app
+        self._keyed = keyed
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request, started, status = Request(scope), time.monotonic(), 0
@@ -86,17 +87,14 @@ class Guard:
 
         failure: Exception | None = None
         try:
-            check_site(request)
+            check_site(request, self._keyed)
             await self._app(scope, receive, send_guarded)
         except HTTPException as error:
             failure = error
-        except ClientDisconnect:
-            failure = HTTPException(499, "the client left")
         except asyncio.CancelledError:
             failure = unavailable("the server is stopping")
         except Exception as error:  # left to uvicorn, its message would reach the log
             log_failure(error)
-            failure = error
         if failure and not status:
             await error_response(request, failure)(scope, receive, send_guarded)
         route = getattr(scope.get("route"), "path", "-")  # the pattern, not the client's URL

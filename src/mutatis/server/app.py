@@ -3,12 +3,14 @@
 from importlib.metadata import version
 from pathlib import Path
 
-from fastapi import APIRouter, Depends, FastAPI
+from fastapi import APIRouter, Depends
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp
 
 from mutatis.errors import MutatisError
 from mutatis.report.page import STATIC as SHARED
@@ -39,7 +41,7 @@ async def health(service: Served) -> dict[str, str | int]:
     return {"status": "degraded" if service.worker.failing else "ok", "queued": service.queued}
 
 
-def create_app(service: Service, key: str | None) -> FastAPI:
+def create_app(service: Service, key: str | None) -> ASGIApp:
     app = FastAPIOffline(
         title="mutatis",
         description=DESCRIPTION,
@@ -48,15 +50,15 @@ def create_app(service: Service, key: str | None) -> FastAPI:
         max_body_size=MAX_BODY_BYTES,
         telemetry={"tracing": False, "logs": False},  # they would record queries and messages
         exception_handlers=dict.fromkeys(
-            [HTTPException, RequestValidationError, MutatisError], error_response
+            [HTTPException, RequestValidationError, ClientDisconnect, MutatisError, Exception],
+            error_response,
         ),
     )
     app.state.service, app.state.key = service, key
-    app.add_middleware(Guard)
     for router in (api.router, files.router):
         app.include_router(router, dependencies=[Depends(require_bearer)])
     for router in (public, libretranslate.router, apertium.router):
         app.include_router(router)
     app.mount("/static", StaticFiles(directory=STATIC))
     app.mount("/shared", StaticFiles(directory=SHARED))
-    return app
+    return Guard(app, keyed=key is not None)

@@ -7,6 +7,7 @@ from fastapi import HTTPException, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException as AnyHTTPException
+from starlette.requests import ClientDisconnect
 
 from mutatis.errors import InputError, ModelError, MutatisError
 from mutatis.memory.corrections import StoreError
@@ -27,7 +28,10 @@ def explain(error: BaseException) -> AnyHTTPException:
             return error
         case RequestValidationError():
             first = error.errors()[0]
-            return HTTPException(400, f"{'.'.join(map(str, first['loc']))}: {first['msg']}")
+            field = ".".join(map(str, first["loc"])) or "body"
+            return HTTPException(400, f"{field}: {first['msg']}")
+        case ClientDisconnect():
+            return HTTPException(499, "the client left")
         case StoreError():
             return HTTPException(500, str(error))
         case InputError():

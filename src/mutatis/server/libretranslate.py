@@ -27,8 +27,8 @@ class Query(Fields):
 class TranslateQuery(Query):
     source: str
     target: str
-    format: Literal["text", "html"] = "text"  # tags are protected in both
-    alternatives: NonNegativeInt = 0
+    format: Literal["text", "html"] | None = None  # tags are protected in both
+    alternatives: NonNegativeInt | None = None
 
 
 class Suggestion(TranslateQuery):

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import uvicorn
-from fastapi import FastAPI
+from starlette.types import ASGIApp
 
 from mutatis.errors import InputError
 from mutatis.memory.corrections import CorrectionStore
@@ -26,6 +26,7 @@ LOGGING = {
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "loggers": {
         "mutatis.server": {"handlers": ["stderr"], "level": "INFO", "propagate": False},
+        "python_multipart": {"level": "CRITICAL"},  # it quotes bytes of malformed bodies
         "uvicorn": {"handlers": ["stderr"], "level": "WARNING", "propagate": False},
     },
 }
@@ -59,7 +60,7 @@ def run_server(
         server.run([listener])
 
 
-def create_server(app: FastAPI) -> uvicorn.Server:
+def create_server(app: ASGIApp) -> uvicorn.Server:
     config = uvicorn.Config(
         app,
         log_config=LOGGING,

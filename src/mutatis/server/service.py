@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
+from starlette.requests import ClientDisconnect
 
 from mutatis.build import load_checker
 from mutatis.errors import InputError
@@ -48,7 +49,7 @@ class Service:
         try:
             await asyncio.wait([answer, departure], return_when=asyncio.FIRST_COMPLETED)
             if not answer.done():
-                raise HTTPException(499, "the client left")
+                raise ClientDisconnect
             return answer.result()
         finally:
             for pending in (work, answer, departure):
