@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 
 from mutatis.backends.causal.codec import Codec
+from mutatis.backends.stops import before_stop
 from mutatis.types import Output
 
 
@@ -43,6 +44,5 @@ class Answer:
 
     def output(self) -> Output:
         shown = self.tokens[:-1] if self.tokens[-1] in self.codec.ends else self.tokens
-        text = self.codec.decode(shown)
-        text = text[: min((text.find(stop) for stop in self.stop if stop in text), default=None)]
+        text = before_stop(self.codec.decode(shown), self.stop)
         return Output(text, fmean(self.logprobs), not self.ended, len(self.tokens))

@@ -80,7 +80,8 @@ class PackedAttention:
             if softcap:
                 scores = torch.tanh(scores / softcap) * softcap
             scores.view(key_heads, tiles, -1, rows, length).add_(product.mask)
-            outputs.append(torch.bmm(scores.softmax(-1), values).view(-1, width))
+            torch.softmax(scores, -1, out=scores)
+            outputs.append(torch.bmm(scores, values).view(-1, width))
         result = torch.cat(outputs).index_select(0, order)
         return result.view(1, tokens, heads, width).to(query.dtype)
 

@@ -55,7 +55,7 @@ class CausalBackend:
         tuning = pretrained.tuning(model)
         self.info = ModelInfo(
             name=model,
-            identity=f"{pretrained.identity(model)} {hardware.device()} {'int8' if int8 else dtype}",
+            identity=f"{pretrained.identity(model)} {hardware.device()} {dtype} int8={int8}",
             template=tuning.template if tuning else _template(config, tokenizer),
             # A submit's answers come together, so a slow model gets few enough to show progress.
             slots=64 if large else 256,

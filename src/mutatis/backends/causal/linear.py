@@ -1,6 +1,6 @@
 """Linear layers on oneDNN's packed weights, in bf16 or int8."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -72,9 +72,9 @@ class _Quantizer:
         """Bytes that stand for -127 to 127 as 1 to 255, and each token's scale."""
         if self._last is None or self._last[0] is not inputs:
             mixed = ((inputs * self._smoothing).view(-1, BLOCK) @ self._rotation).view_as(inputs)
-            scales = mixed.abs().amax(-1, keepdim=True).div_(126).clamp_min_(1e-20)
+            scales = _largest(mixed).div_(126).clamp_min_(1e-20)
             # Casting to int8 is several times faster than to uint8, which oneDNN wants.
-            signed = mixed.float().div_(scales.float()).round_().to(torch.int8)
+            signed = mixed.float().mul_(1 / scales.float()).round_().to(torch.int8)
             self._last = inputs, signed.view(torch.uint8).bitwise_xor_(128), scales
             self._unread = self.readers
         _, quantized, scales = self._last
@@ -82,6 +82,13 @@ class _Quantizer:
         if not self._unread:
             self._last = None
         return quantized, scales
+
+
+def _largest(values: torch.Tensor) -> torch.Tensor:
+    """Each row's largest magnitude. Unsigned floats order as integers, which are faster."""
+    integers = torch.int16 if values.itemsize == 2 else torch.int32
+    magnitudes = values.view(integers) & torch.iinfo(integers).max
+    return magnitudes.amax(-1, keepdim=True).view(values.dtype)
 
 
 class _Int8Linear(nn.Module):

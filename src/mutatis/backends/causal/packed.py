@@ -28,7 +28,7 @@ class _Session:
 
 @dataclass(eq=False)
 class _Sequence:
-    """An answer in the store: all but the last token of its prompt in the trie, the rest its own."""
+    """An answer in the store. The trie has its prompt but the last token; the rest is its own."""
 
     answer: Answer
     prefix: Prefix

@@ -1,0 +1,5 @@
+"""Models behind an OpenAI-compatible server."""
+
+from mutatis.backends.remote.backend import RemoteBackend
+
+__all__ = ["RemoteBackend"]
