@@ -83,7 +83,7 @@ def pools_of(data: Path, share: Share) -> list[Pool]:
     settings, pairs = prepare(data, share)
     recorder = Recorder(Indifferent())
     with Translator.from_settings(settings, estimator=recorder) as translator:
-        return collect_pools(translator, recorder, pairs, None)[0]
+        return collect_pools(translator, recorder, pairs)
 
 
 def poorer(pool: Pool, chance: random.Random) -> Pool:

@@ -1,4 +1,4 @@
-"""The only loop: it starts tasks while the model has free slots, and serves their needs in batches."""
+"""The only loop: it starts tasks while the model has free slots, and batches their needs."""
 
 from collections import deque
 from concurrent.futures import FIRST_COMPLETED, Future, InvalidStateError, wait

@@ -47,7 +47,7 @@ def _for_parts(word: str, search: Search) -> Iterator[Match]:
 
 
 def complementary(text: str, matches: Sequence[Match], count: int) -> tuple[Match, ...]:
-    """The closest match, and then those that add most of the text's other words for their length."""
+    """The closest match, then those that add most of the text's other words for their length."""
     chosen = list(matches[: min(1, count)])
     held = {match: set(words(match.source)) for match in matches}
     lacking = set(words(text)).difference(*(held[match] for match in chosen))

@@ -21,6 +21,7 @@ from mutatis.workbench import Workbench
 CPU = torch.device("cpu")
 EPOCHS = 5
 BATCH = 4
+MOST_LESSONS = 2000  # more teach so small a network nothing, and each takes memory
 NEW_RATE, FURTHER_RATE = 1.5e-2, 4e-3
 
 

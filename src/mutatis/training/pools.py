@@ -5,20 +5,20 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from mutatis.quality.estimator import Case, Estimator
-from mutatis.translator import Progress, Translator
-from mutatis.types import Pair, Translation
+from mutatis.translator import Translator
+from mutatis.types import Pair
 
 
 class Recorder:
     """An estimator that passes on another's scores, and keeps the cases."""
 
     def __init__(self, estimator: Estimator) -> None:
-        self._estimator = estimator
+        self.estimator = estimator
         self.cases: dict[str, Case] = {}
 
     def score(self, cases: Sequence[Case]) -> list[list[float]]:
         self.cases.update((case.source, case) for case in cases)
-        return self._estimator.score(cases)
+        return self.estimator.score(cases)
 
 
 class Pool(NamedTuple):
@@ -26,11 +26,9 @@ class Pool(NamedTuple):
     reference: str
 
 
-def collect_pools(
-    translator: Translator, recorder: Recorder, pairs: Sequence[Pair], progress: Progress | None
-) -> tuple[list[Pool], list[Translation]]:
+def collect_pools(translator: Translator, recorder: Recorder, pairs: Sequence[Pair]) -> list[Pool]:
     """A pair that is translated in parts gives no pool, since its parts have no references."""
     stripped = [replace(p, source=p.source.strip(), target=p.target.strip()) for p in pairs]
-    translations = translator.translate_held_out(stripped, progress)
+    translator.translate_held_out(stripped)
     cases, recorder.cases = recorder.cases, {}
-    return [Pool(cases[p.source], p.target) for p in stripped if p.source in cases], translations
+    return [Pool(cases[p.source], p.target) for p in stripped if p.source in cases]
