@@ -5,12 +5,10 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 
 from mutatis.answers import AnswerStore
-from mutatis.backends.limits import answer_limit
+from mutatis.backends.limits import answer_limit, estimate_tokens, prompt_tokens
 from mutatis.errors import BudgetError
 from mutatis.protocols import Backend
 from mutatis.types import Completion, Request
-
-CHAT_MARKUP_TOKENS = 6
 
 
 @dataclass
@@ -28,17 +26,6 @@ class Usage:
     @property
     def tokens(self) -> int:
         return self.prompt_tokens + self.completion_tokens
-
-
-def estimate_tokens(text: str) -> int:
-    """A count for when the tokenizer is out of reach: about three bytes a token."""
-    return -(-len(text.encode(errors="replace")) // 3)
-
-
-def prompt_tokens(request: Request) -> int:
-    if isinstance(request.prompt, str):
-        return estimate_tokens(request.prompt)
-    return sum(estimate_tokens(turn.content) + CHAT_MARKUP_TOKENS for turn in request.prompt)
 
 
 def _most_tokens(request: Request) -> int:

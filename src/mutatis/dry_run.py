@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import regex
 
-from mutatis.calls import estimate_tokens, prompt_tokens
+from mutatis.backends.limits import estimate_tokens, prompt_tokens
 from mutatis.errors import ModelError
 from mutatis.quality.estimator import Case
 from mutatis.retrieval.similarity import similarity

@@ -1,5 +1,6 @@
 """One segment's way to its translation: reuse, split, retrieve, search, join, check."""
 
+import re
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -45,7 +46,9 @@ class Pipeline:
             return reused
         layout = split(segment, self.tools.brief.target_language)
         if not layout.parts:
-            return Translation(segment.text, layout.join([]), None, "copied", needs_review=False)
+            # Nothing but codes. A date pattern among them may still need its local form.
+            doubtful = bool(re.search(r"%[-_]?[A-Za-z]", segment.text))
+            return Translation(segment.text, layout.join([]), None, "copied", needs_review=doubtful)
         found = [self.retrieve(order, part) for part in layout.parts]
         unfinished = Translation(segment.text, "", None, "failed", matches=_closest(found))
         try:

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from mutatis.checks import Checker
+from mutatis.formats.pairs import pair_context
 from mutatis.memory import Memory
 from mutatis.types import Candidate, Segment, Translation
 
@@ -12,8 +13,8 @@ def reuse_exact(segment: Segment, memory: Memory, checker: Checker) -> Translati
     matches = memory.exact(segment.text)
     findings = {match.target: checker.check(segment, match.target) for match in matches}
     whole = [m for m in matches if not any(finding.hard for finding in findings[m.target])]
-    in_context = [match for match in whole if match.context == segment.memory_context]
-    if segment.count is not None:  # another form's translation would be plain wrong
+    in_context = [match for match in whole if match.context == pair_context(segment)]
+    if segment.count not in (None, 1):  # another form's translation would be plain wrong
         whole = in_context
     votes = Counter(match.target for match in in_context or whole)
     if not votes:

@@ -49,11 +49,6 @@ class Segment:
     count: int | None = None  # for a plural form: a number that selects it
     other_form: str = ""  # for a plural form: the source form that `text` is not
 
-    @property
-    def memory_context(self) -> str:
-        """The context of its pair in a memory, which tells plural forms apart."""
-        return self.context if self.count is None else f"{self.context} (n = {self.count})".strip()
-
 
 @dataclass(frozen=True, slots=True)
 class Finding:
@@ -196,3 +191,4 @@ class Rendered(NamedTuple):
 
     data: bytes
     notices: tuple[str, ...] = ()
+    unwritten: int = 0  # fills that the file could not take; a notice says why

@@ -10,6 +10,7 @@ from mutatis.errors import BudgetError, RequestError
 from mutatis.prompts import Brief, Template
 from mutatis.protocols import Backend
 from mutatis.quality.estimator import Case
+from mutatis.retrieval.similarity import similarity
 from mutatis.search.policy import Ask, Task
 from mutatis.types import (
     Candidate,
@@ -21,6 +22,7 @@ from mutatis.types import (
     Pair,
     Request,
     Segment,
+    Term,
 )
 
 TRUNCATED = Finding("truncation", "the model was stopped at its token limit", hard=True)
@@ -49,7 +51,7 @@ class Workbench:
         self._protected = protect(part, tools.backend.can_encode)
         self._shown: dict[Match | Pair, Pair] = {}
         self._judged: dict[str, tuple[str, tuple[Finding, ...]]] = {}
-        terms = tools.checker.terms(part.text)
+        terms = [self._show_term(term) for term in tools.checker.terms(part.text)]
         self._brief = replace(tools.brief, context=part.context, notes=part.notes, terms=terms)
 
     def show(self, match: Match | Pair) -> Pair:
@@ -57,10 +59,15 @@ class Workbench:
             self._shown[match] = self._protected.example(Pair(match.source, match.target))
         return self._shown[match]
 
+    def _show_term(self, term: Term) -> Term:
+        pair = self.show(Pair(term.source, term.target))
+        return Term(pair.source, pair.target, term.note)
+
     @cached_property
     def _evidence(self) -> tuple[Match, ...]:
-        shown = [(self.show(match), match.score) for match in self.matches]
-        return tuple(Match(pair.source, pair.target, score) for pair, score in shown)
+        pairs: list[Pair | Term] = [*map(self.show, self.matches), *self._brief.terms]
+        text = self._protected.text
+        return tuple(Match(p.source, p.target, 100 * similarity(text, p.source)) for p in pairs)
 
     def request(self, ask: Ask) -> Request:
         template, text = self._tools.template, self._protected.text

@@ -35,7 +35,10 @@ class Journal:
 
     @property
     def complete(self) -> bool:
-        return not (self._counts["failed"] or self._counts["capped"])
+        return not any(self._counts[kind] for kind in ("failed", "capped", "unwritten"))
+
+    def note_unwritten(self, count: int) -> None:
+        self._counts["unwritten"] += count
 
     def add(self, file: Path, entry: Entry, translation: Translation) -> Translation:
         if translation.stop == "cap":
@@ -65,9 +68,8 @@ class Journal:
         if self._report:
             from mutatis.report import render_report
 
-            page = render_report(
-                self._rows, title, translator.calibrated, translator.source, translator.target
-            )
+            languages = {"source": translator.source, "target": translator.target}
+            page = render_report(self._rows, title, translator.calibrated, **languages)
             write_atomically(self._report, page.encode(errors="replace"))
 
     def summarize(self, usage: Usage) -> None:
@@ -79,14 +81,14 @@ class Journal:
             f"{time.monotonic() - self._started:.1f} s."
         )
         remarks = {
-            "flagged": "have warnings, which --report shows",
-            "shortened": "got fewer examples than asked for: the model's context was full",
-            "failed": "are left untranslated",
-            "capped": "are left for the next run: --max-tokens was reached. Run the command again",
+            "flagged": "With warnings, which --report shows",
+            "shortened": "With fewer examples, since the model's context was full",
+            "failed": "Left untranslated",
+            "capped": "Left for the next run of this command, since --max-tokens was reached",
         }
         for kind, remark in remarks.items():
             if self._counts[kind]:
-                tell(f"{self._counts[kind]:,} of them {remark}.")
+                tell(f"{remark}: {self._counts[kind]:,}.")
 
 
 def _traced(file: Path, entry: Entry, translation: Translation) -> dict[str, Any]:

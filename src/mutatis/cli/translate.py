@@ -142,6 +142,10 @@ def _translate_file(
             raise
     for notice in rendered.notices:
         tell(f"{file.path}: {notice}")
+    journal.note_unwritten(rendered.unwritten)
+    drafts = sum(entry.state == "draft" for entry in file.document.entries)
+    if drafts and not job.indexes:
+        tell(f"{file.path}: {drafts:,} drafts are kept; --replace-drafts translates them anew")
     if kept := write_result(file.destination, rendered.data, file.in_place):
         tell(f"{file.destination} held other work, which is now in {kept}")
 

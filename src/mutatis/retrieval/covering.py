@@ -14,6 +14,8 @@ WITNESSES = 3  # pairs wanted for each word: fewer cannot tell its translation f
 MOST = 48
 SHORTEST_PART = 4
 LONGEST_WORD = 30
+CLOSE_CORRECTION = 55  # similarity from which a correction counts as the same kind of sentence
+OUTRANKED = 25  # unless an older pair is this much closer
 
 
 Search = Callable[[str, int], list[Match]]
@@ -36,7 +38,17 @@ def covering_matches(text: str, search: Search) -> list[Match]:
             for match in search(word, WITNESSES) or _for_parts(word, search):
                 scored = replace(match, score=100 * similarity(text, match.source))
                 chosen.setdefault((match.source, match.target), scored)
-    return list(chosen.values())[:MOST]
+    return _under_corrections(list(chosen.values())[:MOST], set(asked))
+
+
+def _under_corrections(matches: list[Match], asked: set[str]) -> list[Match]:
+    """On the words that a close correction covers, older pairs have no say: they would outvote it."""
+    least = max(CLOSE_CORRECTION, max((match.score for match in matches), default=0) - OUTRANKED)
+    corrections = [match for match in matches if match.corrected and match.score >= least]
+    if not corrections:
+        return matches
+    settled = asked.intersection(words(corrections[0].source))
+    return corrections[:1] + [m for m in matches if settled.isdisjoint(words(m.source))]
 
 
 def _for_parts(word: str, search: Search) -> Iterator[Match]:

@@ -11,6 +11,7 @@ from mutatis.backends.seq2seq import ctranslate
 from mutatis.backends.seq2seq.language_tokens import set_languages
 from mutatis.backends.seq2seq.runner import Decoded, Row, Runner
 from mutatis.backends.seq2seq.torch_runner import TorchRunner
+from mutatis.backends.stops import before_stop
 from mutatis.errors import ContextError, InputError
 from mutatis.guidance.evidence import Evidence, gather_evidence
 from mutatis.settings import Precision
@@ -132,9 +133,8 @@ class Seq2SeqBackend:
         # A batch may run to its longest limit; an answer must not depend on its neighbours.
         tokens = decoded.tokens[: row.limit]
         shown = [token for token in tokens if token not in self._silent]
-        text = whole = self._tokenizer.decode(shown, clean_up_tokenization_spaces=False)
-        for stop in request.stop:
-            text = text.partition(stop)[0]
+        whole = self._tokenizer.decode(shown, clean_up_tokenization_spaces=False)
+        text = before_stop(whole, request.stop)
         truncated = len(tokens) == row.limit and text == whole
         return Output(text, decoded.logprob, truncated, len(tokens) + 1)
 
