@@ -2,6 +2,7 @@
 
 import logging
 import os
+import socket
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields, replace
@@ -137,6 +138,8 @@ def _cluster(address: str | None, workers: int) -> Iterator[Any]:
     ours = not ray.is_initialized()
     try:
         if ours:
+            if address and address != "auto":
+                _require_answer(address)
             _start(ray, address, workers)
         yield ray
     except (ray.exceptions.RayError, ConnectionError) as error:
@@ -144,6 +147,17 @@ def _cluster(address: str | None, workers: int) -> Iterator[Any]:
     finally:
         if ours:
             ray.shutdown()
+
+
+def _require_answer(address: str) -> None:
+    """Ray itself would go on trying for many minutes."""
+    host, _, port = address.rpartition(":")
+    if not (host and port.isdecimal()):
+        raise InputError(f"--ray-address must be auto or HOST:PORT, not '{address}'")
+    try:
+        socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+    except (OSError, OverflowError) as error:
+        raise ModelError(f"no Ray cluster answers at {address}: {error}") from error
 
 
 def _start(ray: Any, address: str | None, workers: int) -> None:

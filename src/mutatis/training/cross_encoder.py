@@ -57,7 +57,6 @@ def train_estimator(
 
 class EstimatorTask:
     measure = "Pearson"
-    batch_tokens = 1024
 
     def __init__(
         self, base: str, rows: Sequence[Labelled], dev: Sequence[Labelled], freeze: float
@@ -69,6 +68,7 @@ class EstimatorTask:
         self.worth = [1.0] * len(rows)
         # TransQuest's rate for the large model; smaller ones learn sooner with a higher one.
         self.learning_rate = 4e-5 if self.model.config.hidden_size < 1024 else 1e-5
+        self.batch_tokens = 1024 if len(rows) >= 5000 else 512  # few rows need more steps
         speed.prepare(self.model)
         if freeze:
             _freeze_bottom(self.model, freeze)

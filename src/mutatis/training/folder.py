@@ -96,6 +96,7 @@ class RunFolder:
             if file.name in earlier and file.name not in self._record["files"] and file.is_file():
                 file.unlink()
         for name in self._record["files"]:
+            shutil.copymode(self.path / RECORD, staged / name)  # safetensors writes for one user
             (staged / name).replace(self.path / name)
         self._write_record()
 
