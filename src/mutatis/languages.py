@@ -27,7 +27,7 @@ def normalize(code: str) -> str:
 def recognize(label: str) -> str | None:
     """Like `normalize`, with None for a label that is not a language."""
     label = label.strip()
-    return _from_code(label) or _from_name(label)
+    return _from_code(label) or (_from_name(label) if len(label) > 2 else None)
 
 
 @lru_cache(maxsize=4096)
@@ -48,6 +48,12 @@ def choose(wanted: str, found: Iterable[str]) -> list[str]:
     """The codes that serve `wanted` best: itself, or else its variants. Several are ambiguous."""
     serving = [code for code in dict.fromkeys(found) if same_language(wanted, code)]
     return [code for code in serving if recognize(code) == recognize(wanted)] or serving
+
+
+def has_name(tag: str) -> bool:
+    """Whether the language is among the several hundred that CLDR names."""
+    base = tag.split("-")[0]
+    return len(base) == 2 or base in _names()[0].values()
 
 
 @lru_cache(maxsize=4096)
@@ -73,7 +79,7 @@ def _from_code(code: str) -> str | None:
     if not posix or not code.isascii():
         return None
     try:
-        language = Language.get(standardize_tag(posix[1]))
+        language = Language.get(standardize_tag(_modernize(posix[1])))
         if not language.language or language.extlangs or not language.is_valid():
             return None
         modifier = (posix[2] or "euro").lower()
@@ -85,7 +91,13 @@ def _from_code(code: str) -> str | None:
             language = language.update_dict({"private": f"x-{modifier[-8:]}"})
     except ValueError:
         return None
-    return None if language.language.startswith("x-") else standardize_tag(language)
+    return None if str(language).startswith("x-") else standardize_tag(language)
+
+
+def _modernize(code: str) -> str:
+    """Old Trados writes "ET-01" for Estonian, and old .NET "zh-CHT" for Traditional Chinese."""
+    code = code.lower().replace("_", "-").removesuffix("-01")
+    return {"zh-chs": "zh-Hans", "zh-cht": "zh-Hant"}.get(code, code)
 
 
 def _from_name(label: str) -> str | None:
@@ -108,9 +120,11 @@ def _names() -> tuple[dict[str, str], dict[str, str]]:
     from babel import Locale
 
     english = Locale("en")
-    languages = {name.casefold(): code for code, name in english.languages.items()}
+    languages: dict[str, str] = {}
     for code in ("de", "es", "fr", "it", "ja", "ko", "nl", "pl", "pt", "ru", "sv", "tr", "zh"):
-        languages[Locale(code).languages[code].casefold()] = code
+        names = Locale(code).languages.items()
+        languages |= {name.casefold(): named for named, name in names if len(named) == 2}
+    languages |= {name.casefold(): code for code, name in english.languages.items()}
     subtags = {**english.territories, **english.scripts}
     return languages, {name.casefold(): code for code, name in subtags.items()}
 

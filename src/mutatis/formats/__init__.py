@@ -2,13 +2,59 @@
 
 from pathlib import Path
 
+from mutatis.errors import InputError
 from mutatis.formats.decoding import read_bytes
-from mutatis.formats.text import TextDocument
 from mutatis.protocols import Document
+
+PO = (".po", ".pot")
+XLIFF = (".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".mxliff")
+DELIMITED = (".csv", ".tsv", ".tab")
+WORKBOOK = (".xlsx", ".xlsm")
+
+# Read as lines of text, these would come out ruined.
+_REFUSED = {
+    ".tmx": "a TMX file is a memory; pass it with --memory",
+    ".tbx": "a TBX file is a glossary; pass it with --glossary",
+    ".mo": "a compiled catalogue cannot be read; use its PO file, or msgunfmt",
+    ".xls": "the old Excel format cannot be read; save it as .xlsx",
+}
+
+
+def is_monolingual(document: Document) -> bool:
+    """Whether the file holds one language, so that its translation is another file."""
+    from mutatis.formats.nested_json import JsonDocument
+    from mutatis.formats.text import TextDocument
+
+    return isinstance(document, JsonDocument | TextDocument)
 
 
 def read_document(
     path: Path, source: str | None, target: str | None, data: bytes | None = None
 ) -> Document:
-    """Parse a file by its extension. With `data`, the path only names it."""
-    return TextDocument(path, read_bytes(path, data), source, target)
+    """Parse a file by its extension. With `data`, the path only names it.
+
+    The document's languages are `source` and `target`, or else what the file states.
+    """
+    suffix = path.suffix.lower()
+    if suffix in _REFUSED:
+        raise InputError(f"{path}: {_REFUSED[suffix]}")
+    data = read_bytes(path, data)
+    if suffix in PO:
+        from mutatis.formats.po.document import PoDocument
+
+        return PoDocument(path, data, source, target)
+    if suffix in XLIFF:
+        from mutatis.formats.xliff.document import XliffDocument
+
+        return XliffDocument(path, data, source, target)
+    if suffix in DELIMITED + WORKBOOK:
+        from mutatis.formats.tables.document import TableDocument
+
+        return TableDocument(path, data, source, target)
+    if suffix == ".json":
+        from mutatis.formats.nested_json import JsonDocument
+
+        return JsonDocument(path, data, source, target)
+    from mutatis.formats.text import TextDocument
+
+    return TextDocument(path, data, source, target)

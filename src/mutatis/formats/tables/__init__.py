@@ -1,0 +1,1 @@
+"""CSV, TSV and xlsx: a row a segment, a column a language."""
