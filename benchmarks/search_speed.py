@@ -13,6 +13,7 @@ import tempfile
 import time
 from concurrent.futures import Future
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -125,7 +126,10 @@ def llama(weights):
     """Q8_0, with the prompt cache and eight slots."""
     options = ["--parallel", 8, "--ctx-size", 8 * 8192, "--threads", torch.get_num_threads()]
     with llama_server.running(weights, *options) as url:
-        yield RemoteBackend(MODEL, url, concurrency=8)
+        backend = RemoteBackend(MODEL, url, concurrency=8)
+        # More segments under way than it has slots would evict each other's prompts.
+        backend.info = replace(backend.info, slots=8)
+        yield backend
 
 
 def prepare(engine, folder):

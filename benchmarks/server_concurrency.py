@@ -4,6 +4,7 @@ python benchmarks/server_concurrency.py DATA [--method bm25] [--rounds 30]
 """
 
 import argparse
+import multiprocessing
 import sys
 import time
 from pathlib import Path
@@ -22,6 +23,13 @@ LATENCY = 0.2
 def slow_echo(call):
     time.sleep(LATENCY)
     return answer(call.body["messages"][-1]["content"].partition(": ")[2] or "text")
+
+
+def serve(pipe):
+    """In a process of its own, as a real server is. It ends with the benchmark."""
+    with serving(slow_echo) as server:
+        pipe.send(server.url)
+        pipe.recv()
 
 
 def calls_a_second(url, memory, sources, method, concurrency):
@@ -45,11 +53,13 @@ def main():
     sources = list(dict.fromkeys(read_lines(options.data / "it/dev.de")))
     memory = Memory.open([options.data / "it/memory"], "de", "en")
     rates = {}
-    with serving(slow_echo) as server:
-        for calls in (1, 32):
-            sample = sources[: options.rounds * calls]
-            rates[calls] = calls_a_second(server.url, memory, sample, options.method, calls)
-            print(f"{calls} in flight: {rates[calls]:.1f} calls a second", flush=True)
+    ours, theirs = multiprocessing.Pipe()
+    multiprocessing.get_context("spawn").Process(target=serve, args=[theirs], daemon=True).start()
+    url = ours.recv()
+    for calls in (1, 32):
+        sample = sources[: options.rounds * calls]
+        rates[calls] = calls_a_second(url, memory, sample, options.method, calls)
+        print(f"{calls} in flight: {rates[calls]:.1f} calls a second", flush=True)
     print(f"{rates[32] / rates[1]:.1f} times the throughput (target 25)")
 
 

@@ -70,7 +70,7 @@ def test_a_sessions_last_answer_is_checked_in_a_few_passes(tmp_path, passes):
 
 @pytest.mark.parametrize("packs", [True, False])
 def test_the_models_own_sampling_does_not_leak_in(tmp_path, monkeypatch, packs):
-    monkeypatch.setattr("mutatis.backends.causal.backend.can_pack", lambda _: packs)
+    monkeypatch.setattr("mutatis.backends.causal.network.can_pack", lambda _: packs)
     folder = tiny_models.qwen3(tmp_path)
     greedy = output(CausalBackend(folder, "fp32"))
     chatty = {"do_sample": True, "repetition_penalty": 5.0, "no_repeat_ngram_size": 1}
@@ -150,6 +150,21 @@ def test_without_the_hardware_auto_is_fp32_and_int8_is_refused(tmp_path, monkeyp
     assert CausalBackend(folder, "auto").info == CausalBackend(folder, "fp32").info
     with pytest.raises(InputError, match="VNNI"):
         CausalBackend(folder, "int8")
+
+
+@pytest.mark.parametrize("vnni", [False, pytest.param(True, marks=needs_int8)])
+def test_without_bf16_a_large_model_computes_in_fp32_but_is_not_copied(tmp_path, monkeypatch, vnni):
+    folder = tiny_models.qwen3(tmp_path, hidden_size=64, tie_word_embeddings=True)
+    hf.AutoModelForCausalLM.from_pretrained(folder).bfloat16().save_pretrained(tmp_path / "bf16")
+    hf.AutoTokenizer.from_pretrained(folder).save_pretrained(tmp_path / "bf16")
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx_vnni": vnni})
+    monkeypatch.setattr("mutatis.backends.causal.network.LARGE", 0)
+    exact, lean = (CausalBackend(str(tmp_path / "bf16"), name) for name in ("fp32", "auto"))
+    first_token = replace(REQUEST, stop=("",))
+    expected = pytest.approx(output(exact, first_token).logprob, abs=0.2 if vnni else 1e-4)
+    assert output(lean, first_token).logprob == expected
+    layers = lean._engine._model.model.layers
+    assert all(p.dtype == torch.bfloat16 for p in layers.parameters() if p.ndim == 2)
 
 
 @needs_int8

@@ -115,11 +115,17 @@ QUIRKS = {
 
 @pytest.mark.parametrize("model_type", sorted(PACKABLE - {"llama", "qwen3", "xglm"}))
 def test_every_packable_architecture_equals_generate(model_type, tmp_path):
-    config = tiny_models.DECODER | {"head_dim": 8} | QUIRKS.get(model_type, {})
+    config = tiny_models.DECODER | {"hidden_size": 64, "head_dim": 16} | QUIRKS.get(model_type, {})
     folder = tiny(tmp_path, model_type, **config)
     engine = CausalBackend(folder, "fp32")
     assert isinstance(engine._engine, packed.PackedEngine)
     check_all(engine, Reference(folder), search("Die", examples=EXAMPLES[:2]))
+    first_token = [Request("Die Datei", "Die", stop=("",))]
+    exact, default = (
+        loaded.submit(first_token)[0].result().outputs[0].logprob
+        for loaded in (engine, CausalBackend(folder, "auto"))
+    )
+    assert default == pytest.approx(exact, abs=0.25)
 
 
 FALLBACKS = {

@@ -218,7 +218,7 @@ def test_other_servers_get_only_their_own_key_and_it_is_never_shown(connect, mon
 )
 def test_the_openai_key_is_for_openai_alone(url, sent, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-openai")
-    with closing(connection.Connection(url, 1)) as unused:  # it makes no call
+    with closing(connection.Connection(url)) as unused:  # it makes no call
         assert ("sk-openai" in unused._client.headers.get("Authorization", "")) == sent
 
 

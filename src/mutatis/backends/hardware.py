@@ -20,19 +20,13 @@ def float_dtype(precision: Precision) -> torch.dtype:
         native = torch.cuda.is_bf16_supported(including_emulation=False)
         return torch.bfloat16 if native else torch.float16
     # Emulated bf16 is several times slower than fp32.
-    return torch.bfloat16 if has_bf16_cpu() else torch.float32
-
-
-def has_bf16_cpu() -> bool:
-    """Whether oneDNN runs bf16 products on this CPU's own instructions."""
-    native = _cpu_has("avx512_bf16", "amx_bf16")
-    return device() == "cpu" and native and torch.backends.mkldnn.is_available()
+    return torch.bfloat16 if _cpu_has("avx512_bf16", "amx_bf16") else torch.float32
 
 
 def has_int8() -> bool:
     """Whether oneDNN has exact int8 products here. Without VNNI they saturate at 16 bits."""
     vnni = _cpu_has("avx512_vnni", "avx_vnni", "amx_int8")
-    return device() == "cpu" and vnni and torch.backends.mkldnn.is_available()
+    return device() == "cpu" and vnni and hasattr(torch.ops.onednn, "qlinear_prepack")
 
 
 def free_memory() -> int:

@@ -1,4 +1,4 @@
-"""Loads a causal model, and turns requests into answers for its engine."""
+"""Turns requests into answers for an engine, and answers into completions."""
 
 import math
 from collections.abc import Sequence
@@ -6,18 +6,16 @@ from concurrent.futures import Future
 from typing import Any
 
 import torch
-from transformers import AutoModelForCausalLM, GenerationConfig
 
 from mutatis.backends import hardware, pretrained
-from mutatis.backends.causal import linear
 from mutatis.backends.causal.answer import Answer
-from mutatis.backends.causal.attention import can_pack
 from mutatis.backends.causal.codec import Codec, prompt_tokens
+from mutatis.backends.causal.network import load_network
 from mutatis.backends.causal.packed import PackedEngine
 from mutatis.backends.causal.plain import PlainEngine
 from mutatis.backends.causal.store import Store
 from mutatis.backends.limits import answer_limit, too_long
-from mutatis.errors import InputError, ModelError, RequestError
+from mutatis.errors import ModelError, RequestError
 from mutatis.settings import Precision
 from mutatis.types import Completion, ModelInfo, Request
 
@@ -27,38 +25,25 @@ PASS_TOKENS = {"cpu": 512, "cuda": 2048}
 
 class CausalBackend:
     def __init__(self, model: str, precision: Precision = "auto") -> None:
-        config = pretrained.load_config(model)
         tokenizer = pretrained.load_tokenizer(model)
-        packs = can_pack(config)
-        int8 = _uses_int8(precision, packs)
-        dtype = hardware.float_dtype(precision)
-        network = _load(model, dtype)
-        self._codec = Codec(tokenizer, _end_tokens(network, tokenizer))
-        network.generation_config = GenerationConfig()  # its sampling and penalties are for chat
-        large = network.num_parameters() > 10**9 and hardware.device() == "cpu"
-        if int8:
-            linear.quantize(network, prompt_tokens(tokenizer, linear.CALIBRATION))
-        elif packs and hardware.has_bf16_cpu() and dtype == torch.bfloat16:
-            linear.pack_bf16(network)
-
-        text_config = config.get_text_config()
-        capacity = min(
-            MOST_STORED_TOKENS, hardware.free_memory() // 2 // _token_bytes(text_config, dtype)
-        )
-        self._context = min(getattr(text_config, "max_position_embeddings", capacity), capacity)
+        network = load_network(model, tokenizer, precision)
+        config, device = network.model.config.get_text_config(), hardware.device()
+        capacity = min(MOST_STORED_TOKENS, hardware.free_memory() // 2 // network.token_bytes)
+        self._context = min(getattr(config, "max_position_embeddings", capacity), capacity)
+        self._codec = Codec(tokenizer, network.ends)
         self._engine: PackedEngine | PlainEngine | None = (
-            PackedEngine(network, Store(capacity, dtype), PASS_TOKENS[hardware.device()])
-            if packs
-            else PlainEngine(network, capacity // 4, self._context)
+            PackedEngine(network.model, Store(capacity, network.dtype), PASS_TOKENS[device])
+            if network.packs
+            else PlainEngine(network.model, capacity // 4, self._context)
         )
-        self.can_encode = pretrained.encodable(tokenizer)
+        self._can_encode = pretrained.encodable(tokenizer)
         tuning = pretrained.tuning(model)
         self.info = ModelInfo(
             name=model,
-            identity=f"{pretrained.identity(model)} {hardware.device()} {dtype} int8={int8}",
+            identity=f"{pretrained.identity(model)} {device} {network.dtype} int8={network.int8}",
             template=tuning.template if tuning else _template(config, tokenizer),
             # A submit's answers come together, so a slow model gets few enough to show progress.
-            slots=64 if large else 256,
+            slots=64 if network.large and device == "cpu" else 256,
             weights=pretrained.fingerprint(model),
             tuned_examples=tuning.examples if tuning else None,
         )
@@ -85,6 +70,9 @@ class CausalBackend:
                 future.set_result(Completion((answer.output(),), *counts))
         return futures
 
+    def can_encode(self, character: str) -> bool:
+        return self._can_encode(character)
+
     def release(self, session: int) -> None:
         if self._engine is not None:
             self._engine.release(session)
@@ -110,43 +98,6 @@ class CausalBackend:
         if not answer.ended and len(answer.prompt) + answer.limit == self._context:
             return too_long(self._context + 1, self._context)
         return None
-
-
-def _uses_int8(precision: Precision, packs: bool) -> bool:
-    possible = packs and hardware.has_int8()
-    if precision == "int8" and not possible:
-        cause = "it needs an x86 CPU with VNNI" if packs else "this architecture has none"
-        raise InputError(f"--precision int8 cannot be used: {cause}. Try auto.")
-    return possible and precision in ("int8", "auto")
-
-
-def _load(model: str, dtype: torch.dtype) -> Any:
-    folder = pretrained.local_folder(model)
-    with pretrained.loading(model):
-        network, report = AutoModelForCausalLM.from_pretrained(
-            folder,
-            dtype=dtype,
-            device_map=hardware.device(),
-            trust_remote_code=False,
-            output_loading_info=True,
-        )
-    if missing := sorted(report["missing_keys"]):  # transformers would fill them at random
-        raise ModelError(f"{model}: not a whole causal language model: it lacks {missing[0]}")
-    return network
-
-
-def _end_tokens(network: Any, tokenizer: Any) -> set[int]:
-    stated = network.generation_config.eos_token_id
-    ends = {*(stated if isinstance(stated, list) else [stated]), tokenizer.eos_token_id}
-    return ends - {None}
-
-
-def _token_bytes(config: Any, dtype: torch.dtype) -> int:
-    """The size of one token's keys and values."""
-    heads = getattr(config, "num_attention_heads", 1)
-    width = getattr(config, "head_dim", None) or config.hidden_size // heads
-    key_heads = getattr(config, "num_key_value_heads", None) or heads
-    return int(2 * config.num_hidden_layers * key_heads * width * dtype.itemsize)
 
 
 def _template(config: Any, tokenizer: Any) -> str:

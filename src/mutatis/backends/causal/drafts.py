@@ -10,7 +10,6 @@ from mutatis.backends.causal.answer import Answer
 
 Origin = Literal["sibling", "draft", "own", "prompt"]
 LONGEST_MATCH = 6  # a longer one says no more
-LONGEST_GUESS = 64
 PLACES_TRIED = 8  # in each text
 
 
@@ -23,8 +22,8 @@ class Guess:
 
 @dataclass(slots=True)
 class _Tally:
-    right: float = 1
-    tried: float = 2
+    right: int = 0
+    tried: int = 0
 
 
 @dataclass
@@ -33,7 +32,9 @@ class Drafter:
 
     _tallies: dict[tuple[Origin, int], _Tally] = field(default_factory=lambda: defaultdict(_Tally))
 
-    def guess(self, answer: Answer, siblings: Sequence[Sequence[int]], threshold: float) -> Guess:
+    def guess(
+        self, answer: Answer, siblings: Sequence[Sequence[int]], threshold: float, most: int
+    ) -> Guess:
         """Tokens that are all right with a chance above `threshold`. Siblings come newest first."""
         texts: list[tuple[Origin, Sequence[int]]] = [("sibling", text) for text in siblings]
         texts += [("draft", text) for text in answer.drafts]
@@ -46,7 +47,7 @@ class Drafter:
         if not places:
             return Guess()
         origin, matched, text, start = max(places, key=lambda place: self._chance(*place[:2]))
-        tokens = text[start : start + min(LONGEST_GUESS, answer.limit - len(answer.tokens) - 1)]
+        tokens = text[start : start + min(most, answer.limit - len(answer.tokens) - 1)]
         length, chance = 0, self._chance(origin, matched)
         while length < len(tokens) and chance > threshold:
             length += 1
@@ -63,10 +64,8 @@ class Drafter:
 
     def _chance(self, origin: Origin, matched: int) -> float:
         tally = self._tally(origin, matched)
-        # Optimism, which fades with trials, gets every kind of guess tried.
-        return (tally.right + min(matched, LONGEST_MATCH)) / (
-            tally.tried + LONGEST_MATCH / 2 + min(matched, LONGEST_MATCH) / 2
-        )
+        prior = min(matched, LONGEST_MATCH)  # until there are trials, longer matches seem safer
+        return (tally.right + prior) / (tally.tried + prior + 2)
 
     def _tally(self, origin: Origin, matched: int) -> _Tally:
         return self._tallies[origin, min(matched, LONGEST_MATCH)]

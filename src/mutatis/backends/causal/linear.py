@@ -1,7 +1,7 @@
-"""Linear layers on oneDNN's packed weights, in bf16 or int8."""
+"""Linear layers that are faster or smaller on a CPU than plain ones."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import torch
@@ -16,12 +16,24 @@ CALIBRATION = (
     "Please translate the following text, and keep every <b>tag</b> as it is."
 )
 BLOCK = 64  # inputs that are mixed with each other
+ROWS = 256  # of a matrix that are in fp32 at one time
 
 
-def pack_bf16(model: Any) -> None:
-    """Lays the weights out once; a plain layer does that again in every pass."""
-    for parent, name, linear in _linears(model.base_model):
-        setattr(parent, name, _PackedLinear(linear))
+def widen(model: Any) -> None:
+    """Computes in fp32 while the matrices stay in 16 bits, where fp32 would double their size."""
+    for module in model.modules():
+        if type(module) is nn.Linear:
+            module.forward = partial(_widened_product, module.weight, module.bias)  # type: ignore[method-assign]
+        else:
+            for name, parameter in list(module.named_parameters(recurse=False)):
+                setattr(module, name, nn.Parameter(parameter.float()))
+
+
+def _widened_product(
+    weight: torch.Tensor, bias: torch.Tensor | None, inputs: torch.Tensor
+) -> torch.Tensor:
+    outputs = torch.cat([inputs @ rows.float().T for rows in torch.split(weight, ROWS)], -1)
+    return outputs if bias is None else outputs.add_(bias)
 
 
 def quantize(model: Any, calibration: list[int]) -> None:
@@ -37,16 +49,6 @@ def _linears(model: nn.Module) -> Iterator[tuple[nn.Module, str, nn.Linear]]:
     for parent in [module for module in model.modules() if type(module) is not nn.Linear]:
         for name in [name for name, child in parent.named_children() if type(child) is nn.Linear]:
             yield parent, name, getattr(parent, name)
-
-
-class _PackedLinear(nn.Module):
-    def __init__(self, linear: nn.Linear) -> None:
-        super().__init__()
-        self._weight = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), 256)
-        self._bias = linear.bias
-
-    def forward(self, inputs: torch.Tensor) -> Any:
-        return torch.ops.mkldnn._linear_pointwise(inputs, self._weight, self._bias, "none", [], "")
 
 
 class _Quantizer:
@@ -97,7 +99,7 @@ class _Int8Linear(nn.Module):
         self._quantizer = quantizer
         self._bias = linear.bias
         rounded, scales = [], []
-        for rows in linear.weight.detach().split(1024):  # a whole vocabulary in fp32 is gigabytes
+        for rows in torch.split(linear.weight.detach(), ROWS):
             weight = quantizer.undo(rows)
             scales.append(weight.abs().amax(1).div_(127).clamp_min_(1e-20))
             rounded.append(weight.div_(scales[-1][:, None]).round_().to(torch.int8))
@@ -143,4 +145,4 @@ def _hadamard() -> torch.Tensor:
     matrix = torch.ones(1, 1)
     while len(matrix) < BLOCK:
         matrix = torch.kron(torch.tensor([[1.0, 1.0], [1.0, -1.0]]), matrix)
-    return matrix / BLOCK**0.5
+    return matrix.div(BLOCK**0.5)

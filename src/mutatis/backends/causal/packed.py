@@ -129,9 +129,10 @@ class PackedEngine:
 
     def _add(self, work: _Pass, sequence: _Sequence, threshold: float) -> None:
         answer = sequence.answer
-        tokens = self._read_prompt(sequence, max(self._pass_tokens - len(work.tokens), 1))
+        room = self._pass_tokens - len(work.tokens)
+        tokens = self._read_prompt(sequence, max(room, 1))
         if len(sequence.slots) >= sequence.shareable:
-            sequence.guess = self._guess(answer, threshold)
+            sequence.guess = self._guess(answer, threshold, max(room - len(tokens), 0))
             own = [(answer.tokens or answer.prompt)[-1], *sequence.guess.tokens]
             sequence.slots += [self._store.take() for _ in own]
             start = len(work.tokens) + len(tokens)
@@ -170,12 +171,12 @@ class PackedEngine:
             self._store.drop(session.prefix)
         session.prefix = prefix
 
-    def _guess(self, answer: Answer, threshold: float) -> Guess:
+    def _guess(self, answer: Answer, threshold: float, most: int) -> Guess:
         siblings = self._sessions[answer.session].answers
         if not answer.tokens:
             siblings.appendleft(answer.tokens)  # others can copy from it while it grows
         others = [tokens for tokens in siblings if tokens is not answer.tokens]
-        return self._drafter.guess(answer, others, threshold)
+        return self._drafter.guess(answer, others, threshold, most)
 
     def _forward(self, work: _Pass) -> torch.Tensor:
         device = self._model.device
@@ -209,7 +210,7 @@ class PackedEngine:
 def _choices(logits: torch.Tensor) -> tuple[list[float], list[int]]:
     """Each row's best log-probability and token."""
     logprobs, tokens = [], []
-    for rows in logits.split(16):  # few enough to stay in the processor's cache
+    for rows in torch.split(logits, 16):  # few enough to stay in the processor's cache
         scores = rows.log_softmax(-1, dtype=torch.float32)
         logprobs += scores.amax(-1).tolist()
         # numpy's argmax is vectorized, and ten times faster than torch's on a CPU.

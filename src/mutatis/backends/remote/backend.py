@@ -8,11 +8,11 @@ from dataclasses import replace
 from functools import cached_property
 from queue import Empty, SimpleQueue
 
+from mutatis.backends.limits import estimate_tokens, prompt_tokens
 from mutatis.backends.remote.connection import Connection, RefusalError
 from mutatis.backends.remote.dialect import Dialect
 from mutatis.backends.remote.reply import Reply, ollama_context, read_reply
 from mutatis.backends.stops import before_stop
-from mutatis.calls import estimate_tokens, prompt_tokens
 from mutatis.errors import ContextError, InputError, ModelError, RequestError
 from mutatis.types import Completion, ModelInfo, Output, Request
 
@@ -25,12 +25,13 @@ class RemoteBackend:
     def __init__(self, model: str, api_base: str, concurrency: int = 16) -> None:
         if not 1 <= concurrency <= MOST_CALLS:
             raise InputError(f"--concurrency must be from 1 to {MOST_CALLS}")
-        self._connection = Connection(api_base, concurrency)
+        self._connection = Connection(api_base)
         self._dialect = Dialect.of_openai() if self._connection.is_openai else Dialect()
         identity = f"{self._connection.name} {model}"
-        self.info = ModelInfo(model, identity, "chat", concurrency, remote=True, weights=model)
+        slots = 2 * concurrency  # half wait in the queue, so that no thread waits for the caller
+        self.info = ModelInfo(model, identity, "chat", slots, remote=True, weights=model)
         self._queue: SimpleQueue[tuple[Request, Future[Completion]] | None] = SimpleQueue()
-        self._workers = 0
+        self._threads_to_start = concurrency
         self._closed = False
 
     def submit(self, requests: Sequence[Request]) -> list[Future[Completion]]:
@@ -39,8 +40,8 @@ class RemoteBackend:
         futures: list[Future[Completion]] = [Future() for _ in requests]
         for job in zip(requests, futures, strict=True):
             self._queue.put(job)
-            if self._workers < self.info.slots:
-                self._workers += 1
+            if self._threads_to_start:
+                self._threads_to_start -= 1
                 # Not a ThreadPoolExecutor: after Ctrl-C, Python would wait for its open calls.
                 threading.Thread(target=self._work, daemon=True).start()
         return futures

@@ -20,6 +20,7 @@ TIMEOUTS = 2
 FIRST_DELAY = 0.25
 LONGEST_WAIT = 120
 MOST_FAILURES = 8  # requests in a row, each after all its attempts
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 _OVERFLOW = re.compile(
     r"context[ _](length|size|window)|maximum (model|prompt) length|prompt is too long"
@@ -40,7 +41,7 @@ class RefusalError(RequestError):
 
 
 class Connection:
-    def __init__(self, api_base: str, concurrency: int) -> None:
+    def __init__(self, api_base: str) -> None:
         self._base = _parse(api_base)
         self.name = str(self._base.copy_with(userinfo=b"", query=None))
         host = f".{self._base.host}"
@@ -50,12 +51,8 @@ class Connection:
         self._key = os.environ.get(self._key_name, "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError(f"{self._key_name} holds characters that no key has")
-        self._client = httpx.Client(
-            headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
-            timeout=TIMEOUT,
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=concurrency),
-            trust_env=self._base.host not in ("localhost", "127.0.0.1", "::1"),  # no proxy to here
-        )
+        self._certificates = httpx.create_ssl_context()
+        self._clients: dict[int, httpx.Client] = {}
         self._closed = threading.Event()
         self._resume_at = 0.0  # a Retry-After holds back every call, not only the one it answered
         self._successes = 0
@@ -63,7 +60,21 @@ class Connection:
 
     def close(self) -> None:
         self._closed.set()
-        self._client.close()
+        for client in list(self._clients.values()):
+            client.close()
+
+    @property
+    def _client(self) -> httpx.Client:
+        """This thread's own. A shared one looks through all its connections on every call."""
+        thread = threading.get_ident()
+        if thread not in self._clients:
+            self._clients[thread] = httpx.Client(
+                headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
+                timeout=TIMEOUT,
+                verify=self._certificates,
+                trust_env=self._base.host not in LOOPBACK,  # a proxy cannot reach this machine
+            )
+        return self._clients[thread]
 
     def get(self, path: str) -> Any:
         """JSON from a path beside the API's own, or None."""

@@ -3,8 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from mutatis.backends.limits import answer_limit
-from mutatis.calls import estimate_tokens
+from mutatis.backends.limits import answer_limit, estimate_tokens
 from mutatis.types import Request
 
 REASONING_TOKENS = 4096
