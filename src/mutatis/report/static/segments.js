@@ -52,9 +52,10 @@ function findingNodes(findings) {
   return findings.map((finding) => element("p.finding", {}, findingLabel(finding), " ", finding.message));
 }
 
-function scoreBadge({ score, error }) {
+function scoreBadge({ score, error }, calibrated) {
   if (error !== null) return element("span.score.bad", { title: "Untranslated" }, "!");
   if (score === null) return element("span.score", { title: "No score" }, "–");
+  if (!calibrated) return element("span.score", { title: "Uncalibrated score" }, score.toFixed(0));
   const band = score < 40 ? "bad" : score < 70 ? "doubtful" : "good";
   return element(`span.score.${band}`, { title: "Score" }, score.toFixed(0));
 }
@@ -68,6 +69,7 @@ class SegmentList {
   visible = [];
 
   constructor(container, { source, target, calibrated }) {
+    this.calibrated = calibrated;
     this.source = writing(source);
     this.target = writing(target);
     this.filters = element("div.filters", { role: "group", ariaLabel: "Show" });
@@ -81,7 +83,7 @@ class SegmentList {
     this.end = element("p.end.muted");
     const scores = calibrated
       ? "Scores estimate quality from 0 to 100, calibrated on your memory."
-      : "Scores are uncalibrated: trust their order, not their size. mutatis adapt calibrates them.";
+      : "Scores are uncalibrated: trust their order, not their size. “mutatis adapt” calibrates them.";
     container.replaceChildren(this.toolbar, element("p.legend.muted", {}, scores), this.list, this.end);
     this.nearEnd = new IntersectionObserver(
       (entries) => entries.at(-1).isIntersecting && this.#drawUpTo(this.#drawn + ROWS_AT_ONCE),
@@ -145,7 +147,7 @@ class SegmentList {
   card(row) {
     const { translation } = row;
     return element("li.segment", {},
-      scoreBadge(translation),
+      scoreBadge(translation, this.calibrated),
       this.#about(row),
       element("div.source", {}, textBlock(translation.source, this.source)),
       element("div.target", {}, this.translationNodes(row)),

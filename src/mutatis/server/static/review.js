@@ -52,7 +52,8 @@ async function translateFile(chosen) {
     rows = await fetchRows(cancel.signal);
   } catch (error) {
     showStep("start");
-    if (!cancel.signal.aborted) tell(error.message);
+    const lost = error instanceof TypeError; // how a browser reports a broken stream
+    if (!cancel.signal.aborted) tell(lost ? "The connection to the server was lost." : error.message);
     return;
   }
   if (!rows.length) {
