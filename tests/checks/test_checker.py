@@ -3,6 +3,7 @@ import pytest
 from mutatis.checks import CHECKS, Checker
 from mutatis.types import Segment, Term
 
+PROSE = "Dry the sail in the shade, fold it along the seams, and store it away from heat. " * 2
 OARS = "{k, plural, one {# oar} other {# oars}}"
 
 
@@ -99,6 +100,10 @@ def test_each_style_of_placeholder_must_survive_exactly(placeholder):
         ("Stir the pot.", "Rühre den Topf" + " und den Topf" * 9, "repetition"),
         (" ".join(f"This is crate {n}." for n in range(40)), "Das ist Kiste 0.", "truncation"),
         ("Stir", " ", "empty"),
+        ("Add a tool", "Add a tool German: Werkzeug", "chatter"),
+        ("<p>Dry <b>it</b></p>", "<p>Trocknen</p>", "tags"),
+        ("<p>Dry it</p>", "<p>Trocknen", "tags"),
+        (f"<p>{PROSE}</p>", f"<p><b>{PROSE}</p>", "tags"),
         ("Stir", "Rüh\0ren", "characters"),
     ],
 )
@@ -117,6 +122,8 @@ def test_broken(source, target, check):
         ("&Rotate", "Drehen", "accelerator"),
         ("Rotate", "&Drehen", "accelerator"),
         ("Dry it. Then fold it and put it on the shelf.", "Trockne es gründlich.", "length"),
+        ("<p>Dry<p>Fold", "<p>Trocknen</p><p>Falten</p>", "tags"),
+        (f"<p><em>Now</em> {PROSE}</p>", f"<p>Nun {PROSE}</p>", "tags"),
         ("%I:%M %p", "%H:%M", "placeholders"),
         ('<a href="/en">Help</a>', '<a href="/de">Hilfe</a>', "tags"),
     ],
@@ -129,6 +136,8 @@ def test_doubtful(source, target, check):
     ("source", "target"),
     [
         ("USB", "USB"),
+        ("At %1x speed", "Mit %1-facher Geschwindigkeit"),
+        ("Error.~%File ~a is gone", "Fehler.~%Datei ~a fehlt"),
         ("%s has %d oars", "%2$d Ruder hat %1$s"),
         ("%1 of %2", "Von %2: %1"),
         ("%1x%2 tiles", "%1×%2 Kacheln"),

@@ -160,3 +160,8 @@ def test_an_answer_is_not_a_translation(output):
 def test_an_apostrophe_does_not_quote_a_java_argument():
     part = protected("The {0}", flags=frozenset({"java-format"}))
     assert part.restore("L'[1]") == ("L''{0}", ())
+
+
+def test_a_model_may_not_add_tags_even_where_a_person_may():
+    part = protected("Dry<p>fold", lambda _: True)
+    assert hard(part.restore("Trocknen [1] falten</p>")[1]) == ["tags"]

@@ -19,6 +19,7 @@ from mutatis.types import Finding, Segment
 
 RARE_PLURAL = "rare-plural"  # a flag on a plural form for so few numbers that it may spell them out
 
+_MANUAL = 200  # characters, beyond which `$name` is more often explained than substituted
 _STRICT = {"strict_printf", "strict_numbered", "strict_brace", "shell", "lisp"}
 _PRINTF = re.compile(
     r"%(?:(?P<position>\d+)\$|(?P<name>\(.*\)))?(?P<flags>[-+ #0'I,]*)"
@@ -43,6 +44,8 @@ class Signature(NamedTuple):
 
 def check_arguments(segment: Segment, target: str) -> Iterator[Finding]:
     styles = styles_of(f"{segment.text}\n{segment.other_form}", segment.flags)
+    if len(segment.text) > _MANUAL:
+        styles -= {"variable"}
     wanted = _signature(segment.text, styles, segment.flags)
     found = _signature(target, styles, segment.flags)
     missing, added = _differences(segment, styles, wanted.arguments, found.arguments)
@@ -139,7 +142,7 @@ def _printf_keys(token: Token, taken: int, flags: frozenset[str]) -> list[str]:
         return [token.text]
     kind = parts["type"]
     if token.style == "printf" or "c-format" in flags:
-        kind = kind[:-1] + kind[-1].translate(_SAME_IN_C)
+        kind = kind[:-1].replace("Z", "z") + kind[-1].translate(_SAME_IN_C)
         kind += "I" if "I" in parts["flags"] and kind[-1] not in "duf" else ""
     else:  # other languages differ in the flags and precisions that they allow
         kind += parts["flags"].replace("-", "") + re.sub(r"\d+", "0", parts["width"])

@@ -15,12 +15,14 @@ from mutatis.checks.markup import check_markup, find_tags
 from mutatis.checks.placeholders import blank_out
 from mutatis.checks.plurals import plural_numbers
 from mutatis.checks.wording import check_wording
+from mutatis.errors import InputError
+from mutatis.languages import english_name
 from mutatis.types import Finding, Segment, Term
 
 CHECKS = (
     "placeholders", "tags", "escaping", "icu", "plurals", "accelerator", "line-breaks",
     "edge-space", "characters", "empty", "truncation", "repetition", "length", "answered", "echo",
-    "numbers", "glossary", "max-length",
+    "chatter", "numbers", "glossary", "max-length",
 )  # fmt: skip
 
 _CODE = re.compile(r"[%{}$~#<&_[]")
@@ -41,6 +43,7 @@ class Checker:
         self._same_language = bool(target_language) and (
             _primary(source_language) == _primary(target_language)
         )
+        self._languages = [code for code in (source_language, target_language) if code]
         self._glossary = Glossary(glossary)
         self._terms = lru_cache(maxsize=1024)(self._find_terms)
 
@@ -95,10 +98,16 @@ class Checker:
             yield from check_arguments(flat, icu.flatten(message))
         yield from self._check_language(flat, icu.flatten(message))
 
+    def _prompt_label(self, target: str) -> str | None:
+        labels = (_label(code) for code in self._languages)
+        return next((label for label in labels if label and label in target), None)
+
     def _check_language(self, segment: Segment, target: str) -> Iterator[Finding]:
         source = _readable(segment.text, segment.text, segment.flags)
         target = _readable(target, segment.text, segment.flags)
         yield from check_wording(source, target, self._same_language)
+        if target.count(": ") > source.count(":") and (label := self._prompt_label(target)):
+            yield Finding("chatter", f"'{label}' is a label of the prompt", True)
         alternatives: dict[str, list[Term]] = {}
         for term in self.terms(segment.text):
             alternatives.setdefault(term.source.casefold(), []).append(term)
@@ -114,6 +123,14 @@ def _readable(text: str, source: str, flags: frozenset[str]) -> str:
     if accelerator := find_accelerator(source):
         text = remove_markers(text, accelerator.marker)
     return prose(text, flags, source)
+
+
+@lru_cache(maxsize=64)
+def _label(language: str) -> str:
+    try:
+        return f"{english_name(language)}:"
+    except InputError:  # checking needs no known language
+        return ""
 
 
 def _primary(language: str | None) -> str:

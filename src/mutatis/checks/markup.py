@@ -22,8 +22,11 @@ _KUIT = "kde-kuit-format"  # KDE's markup, which msgfmt parses as XML
 _NAME_END = re.compile(r"[\s/>]")
 _ID = re.compile(r"""\sid=["']?([^"'\s>]*)""")
 VOID = {"br", "hr", "img", "wbr", "nl"}
+_OPTIONAL = {"p", "li", "qt", "html"}  # HTML lets these go unclosed
+_EMPHASIS = {"b", "i", "u", "em", "strong", "tt", "code", "nobr", "br"}
+_RICH_TEXT = 150  # characters, from which translators take liberties with emphasis
 # Without an end tag, any other name in angle brackets is a word to translate: `--out <file>`.
-_STANDS_ALONE = {*VOID, "p", "li", "qt", "html", "tr", "td"}
+_STANDS_ALONE = {*VOID, *_OPTIONAL, "tr", "td"}
 
 
 def find_tags(text: str, flags: frozenset[str] = frozenset()) -> list[Token]:
@@ -113,7 +116,8 @@ def _check_tags(segment: Segment, target: str) -> Iterator[Finding]:
     wanted_keys, found_keys = Counter(map(_key, wanted)), Counter(map(_key, found))
     if wanted_keys != found_keys:
         missing, added = wanted_keys - found_keys, found_keys - wanted_keys
-        yield Finding("tags", describe_difference(missing.elements(), added.elements()), True)
+        message = describe_difference(missing.elements(), added.elements())
+        yield Finding("tags", message, not _is_restyled(segment, wanted, found))
     elif _unpaired(wanted) != _unpaired(found):
         yield Finding("tags", "the tags are not nested properly", True)
     elif (wanted or _KUIT in segment.flags) and _has_stray(target, found) > _has_stray(
@@ -122,6 +126,20 @@ def _check_tags(segment: Segment, target: str) -> Iterator[Finding]:
         yield Finding("tags", "a stray < would be read as a tag", True)
     elif changed := _spellings(found) - _spellings(wanted):
         yield Finding("tags", f"attributes changed: {', '.join(sorted(changed))}", False)
+
+
+def _is_restyled(segment: Segment, wanted: list[Token], found: list[Token]) -> bool:
+    """Whether only the look of a rich text changed, in a way that any HTML reader accepts."""
+    if not wanted or _KUIT in segment.flags:
+        return False
+    opened, closed = (sum(t.text.lower() == tag for t in wanted) for tag in ("<p>", "</p>"))
+    free = _OPTIONAL if opened > closed else set()  # a source that is no XML either
+    if len(segment.text) >= _RICH_TEXT and any(tag_name(tag) in _OPTIONAL for tag in wanted):
+        free = free | _EMPHASIS | {"qt", "html"}
+    before, after = ([t for t in tags if tag_name(t) not in free] for tags in (wanted, found))
+    closing = [tag for tag in found if tag_name(tag) not in _OPTIONAL | VOID]
+    is_nested = not _unpaired(closing if opened > closed else found)
+    return is_nested and Counter(map(_key, before)) == Counter(map(_key, after))
 
 
 def _has_stray(text: str, tags: list[Token]) -> bool:

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 ICU_PLURAL = "icu-plural"  # a flag on the branches of an ICU plural, where `#` is the number
 
-ESCAPES = ("percent", "doubled_brace")  # styles that show a reserved character and take no argument
+ESCAPES = ("percent", "doubled_brace", "lisp_break")  # styles that take no argument
 
 _WIDTH = r"(?:\d{1,4}+|\*(?:\d{1,2}\$)?)?(?:\.(?:\d{1,4}+|\*(?:\d{1,2}\$)?)?)?"
 _ARGUMENT = r"(?:\d{1,2}\$|\([^()%\n]{1,60}\))?"
-_SIZE = r"(?:hh|ll|I64|[hlLqjzt])?"
+_SIZE = r"(?:hh|ll|I64|[hlLqjzZt])?"
 _PRINTF = rf"%{_ARGUMENT}[-+#0'I]{{0,4}}{_WIDTH}(?:<PRI\w{{2,12}}>|{_SIZE}[diouxXeEfFgGcCsSprm@])"
 _NAME = r"[A-Za-z_][\w.-]{0,60}+"
 
@@ -40,6 +40,8 @@ _PATTERNS = {
     "shell": r"\$[A-Za-z_][A-Za-z_\d]*+",
     "variable": r"(?<![\w$])\$[A-Za-z_][A-Za-z_\d]{1,60}+",
     "lisp": r"~[-+\d,#vV]{0,12}[:@]{0,2}(?s:.)",
+    "lisp_break": r"~%",
+    "lisp_argument": r"~[as](?!\w)",
     "mustache": r"\{\{\{[^{}\n]{1,80}\}\}\}|\{\{[^{}\n]{1,80}\}\}|\{%[^{}\n]{1,200}%\}",
     "doubled_brace": r"\{\{|\}\}",
     "strict_brace": r"\{(?:[^{}]|\{[^{}]{0,60}\}){0,200}+\}",
@@ -65,12 +67,12 @@ _FLAG_STYLES = {
 _SIGILS = re.compile(r"[%{}$~#[]")
 _PLAIN_PRINTF = re.compile(rf"%%|(?<![\d%])({_PRINTF})")
 _PLAIN_NUMBERED = re.compile(
-    r"(?<!\d)%L?(?:[1-9](?![\d$.]?[\d$a-zA-Z])|[1-9](?=\.?[A-Z][a-z]{2})|n\b)"
+    r"(?<!\d)%L?(?:[1-9](?![\d$.]?[\d$a-zA-Z])|n\b)|%[1-9]\.?[A-Z][a-z]|%1x"
 )
 _DATE = re.compile(r"%[-_0^]?[EO]?[aAbBDeFHIjklmMpPRSTUVWyYZ](?![a-zA-Z]{2})")
 _NOT_DATE = re.compile(r"%(?:[-.\d$*]{0,8}(?:s|[lz]{1,2}[dux])|p[AB])")
 _NOT_PRINTF = re.compile(
-    rf"://[^\s%]{{0,300}}+(?:%[0-9A-F]{{2}}[^\s%]{{0,300}}+)++|%%|{_PATTERNS['named']}|{_PATTERNS['upper']}"
+    rf"://[^\s%]{{0,300}}+(?:%[0-9A-F]{{2}}[^\s%]{{0,300}}+)++|[%~]%|{_PATTERNS['named']}|{_PATTERNS['upper']}"
 )
 
 
@@ -93,6 +95,8 @@ def styles_of(source: str, flags: frozenset[str]) -> frozenset[str]:
         styles.add("percent")
     if "strict_brace" in styles and not flags & {"java-format", "perl-brace-format"}:
         styles.add("doubled_brace")
+    if "~" in source and "lisp" not in styles:
+        styles |= {"lisp_break", "lisp_argument"}
     if "boost-format" in flags:
         styles.add("boost")
     if "$" in source:

@@ -13,7 +13,7 @@ from mutatis.checks.arguments import count_placeholder
 from mutatis.checks.boundaries import unwrap
 from mutatis.checks.chatter import extract_answer
 from mutatis.checks.codes import LETTER, find_codes, prose
-from mutatis.checks.markup import peel
+from mutatis.checks.markup import find_tags, peel
 from mutatis.checks.masks import Masks
 from mutatis.checks.placeholders import Token
 from mutatis.checks.spelling import CanEncode
@@ -68,11 +68,18 @@ class Protected:
         if problem := self._masks.problem(self.text, text):
             findings.append(Finding("masks", problem, True))
         text = self._masks.remove(self._restore_count(self._restore_spelling(text)))
+        if "<" in text and not problem:  # the checker allows people some freedom here
+            findings += self._check_tags(text)
         if "java-format" in self._part.flags and "'" not in self._part.text.replace("''", ""):
             text = re.sub("'+", "''", text)  # a single one would quote the placeholders after it
         if self._accelerator and text:
             text = add_accelerator(text, self._accelerator)
         return self._before + text + self._after, tuple(findings)
+
+    def _check_tags(self, text: str) -> list[Finding]:
+        whole = self._before + text + self._after
+        wanted, found = (len(find_tags(t, self._part.flags)) for t in (self._part.text, whole))
+        return [Finding("tags", "the model added a tag", True)] if found > wanted else []
 
     def _check_characters(self, answer: str) -> list[Finding]:
         if _UNKNOWN.search(answer) and not _UNKNOWN.search(self.text):
