@@ -32,7 +32,7 @@ class Target(Fields):
     number: int
     text: str
     needs_review: bool = True
-    edited: bool = False
+    edited: bool = True  # false for our own translation, whose origin is then noted in the file
     reused: bool = False
     score: float | None = None
 
@@ -82,9 +82,9 @@ def render_file(file: UploadFile, targets: UploadFile, service: Served) -> Respo
         if target.text.strip():
             index = indexes[target.number]
             fills[index] = _fill(service, document.entries[index], target)
-    data, notices = document.render(fills)
-    headers = {"Mutatis-Notices": json.dumps([notice[:300] for notice in notices[:5]])}
-    return Response(data, media_type="application/octet-stream", headers=headers)
+    rendered = document.render(fills)
+    headers = {"Mutatis-Notices": json.dumps([notice[:300] for notice in rendered.notices[:5]])}
+    return Response(rendered.data, media_type="application/octet-stream", headers=headers)
 
 
 def _read(file: UploadFile, service: Service) -> Document:
@@ -122,7 +122,7 @@ def _fill(service: Service, entry: Entry, target: Target) -> Fill:
         service.check(entry.segment, target.text)
     except HTTPException as error:
         raise HTTPException(422, f"{entry.place}: {error.detail}") from error
-    if target.edited or (target.score is None and not target.reused):
+    if target.edited:
         return Fill(target.text, target.needs_review)
     stop = "exact" if target.reused else "model"
     machine = Translation("", target.text, target.score, stop, needs_review=target.needs_review)
