@@ -181,5 +181,8 @@ def test_int8_survives_an_input_that_is_a_thousand_times_the_others():
 
     network, unseen = Network(embedding, layer), torch.arange(100, 200)[None]
     exact = network(unseen)
+    inputs = embedding(unseen)
+    step = inputs.abs().amax(-1, keepdim=True) / 127
+    plainly_rounded = layer((inputs / step).round() * step)
     linear.quantize(network, list(range(100)))
-    assert 0 < (network(unseen) - exact).norm() / exact.norm() < 0.08
+    assert 0 < (network(unseen) - exact).norm() < (plainly_rounded - exact).norm() / 5

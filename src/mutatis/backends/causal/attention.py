@@ -41,7 +41,7 @@ class _Product:
 
     queries: torch.Tensor
     keys_and_values: torch.Tensor
-    mask: torch.Tensor  # [tiles, 1, queries, keys]
+    mask: torch.Tensor  # [tiles, 1, queries, last keys]: every query sees the keys before those
 
 
 class PackedAttention:
@@ -72,14 +72,15 @@ class PackedAttention:
         vectors = query.transpose(1, 2).reshape(-1, width).to(stored.dtype)
         outputs = []
         for product in products:
-            tiles, _, rows, length = product.mask.shape
+            tiles, _, rows, masked = product.mask.shape
             count = key_heads * tiles
             queries = vectors.index_select(0, product.queries).view(count, -1, width)
             keys, values = stored.index_select(0, product.keys_and_values).view(2, count, -1, width)
             scores = torch.bmm(queries, keys.transpose(1, 2))
             if softcap:
                 scores = torch.tanh(scores / softcap) * softcap
-            scores.view(key_heads, tiles, -1, rows, length).add_(product.mask)
+            by_row = scores.view(key_heads, tiles, -1, rows, scores.shape[-1])
+            by_row[..., -masked:].add_(product.mask)
             torch.softmax(scores, -1, out=scores)
             outputs.append(torch.bmm(scores, values).view(-1, width))
         result = torch.cat(outputs).index_select(0, order)
@@ -108,6 +109,7 @@ class PackedAttention:
         unseen = batch.distances < 0
         if window:
             unseen |= batch.distances >= window
+        unseen = unseen[..., unseen.any((0, 1)).argmax() // 32 * 32 :]
         mask = torch.zeros(unseen.shape, dtype=self._store.dtype, device=self._device)
         return mask.masked_fill_(self._tensor(unseen), -torch.inf)[:, None]
 

@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import cycle, islice
 from typing import Literal
 
 from mutatis.backends.causal.answer import Answer
 
 Origin = Literal["sibling", "draft", "own", "prompt"]
+ANSWERS = ("sibling", "draft")  # texts that are whole answers themselves
 LONGEST_MATCH = 6  # a longer one says no more
 PLACES_TRIED = 8  # in each text
 
@@ -42,17 +43,19 @@ class Drafter:
         places = [
             (origin, matched, text, start)
             for origin, text in texts
-            for matched, start in _alignments(answer.tokens, text, origin in ("sibling", "draft"))
+            for matched, start in _alignments(answer.tokens, text, origin in ANSWERS)
         ]
         if not places:
             return Guess()
         origin, matched, text, start = max(places, key=lambda place: self._chance(*place[:2]))
-        tokens = text[start : start + min(most, answer.limit - len(answer.tokens) - 1)]
+        # An answer that repeats itself is likely in a loop, which goes on past the text's end.
+        following = cycle(text[start:]) if origin == "own" else text[start : start + most]
+        tokens = list(islice(following, min(most, answer.limit - len(answer.tokens) - 1)))
         length, chance = 0, self._chance(origin, matched)
         while length < len(tokens) and chance > threshold:
             length += 1
             chance *= self._chance(origin, matched + length)
-        if origin != "prompt" and start + length == len(text) and length:
+        if origin in ANSWERS and start + length == len(text) and length:
             length -= 1  # probably the end token, which needs no pass of its own
         return Guess(tokens[:length], origin, matched)
 

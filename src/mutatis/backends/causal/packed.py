@@ -16,7 +16,7 @@ from mutatis.backends.causal.tiles import Span
 
 SIBLINGS = 16  # answers of a session that are kept as drafts
 # What a pass, and each sequence in it, costs besides its tokens. Measured, in tokens.
-PASS_COST = 80
+PASS_COST = 50
 SEQUENCE_COST = 1.0
 
 
