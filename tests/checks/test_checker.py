@@ -124,6 +124,7 @@ def test_broken(source, target, check):
         ("Dry it. Then fold it and put it on the shelf.", "Trockne es gründlich.", "length"),
         ("<p>Dry<p>Fold", "<p>Trocknen</p><p>Falten</p>", "tags"),
         (f"<p><em>Now</em> {PROSE}</p>", f"<p>Nun {PROSE}</p>", "tags"),
+        ("<b>Dry and fold</b>", "<b>Trocknen</b> und <b>falten</b>", "tags"),
         ("%I:%M %p", "%H:%M", "placeholders"),
         ('<a href="/en">Help</a>', '<a href="/de">Hilfe</a>', "tags"),
     ],
@@ -136,6 +137,8 @@ def test_doubtful(source, target, check):
     ("source", "target"),
     [
         ("USB", "USB"),
+        ("%1s left", "Noch %1 s"),
+        ("Bad %-encoding in \\x{HEX}", "Falsche %-Kodierung in \\x{HEXZAHL}"),
         ("At %1x speed", "Mit %1-facher Geschwindigkeit"),
         ("Error.~%File ~a is gone", "Fehler.~%Datei ~a fehlt"),
         ("%s has %d oars", "%2$d Ruder hat %1$s"),

@@ -142,7 +142,7 @@ def _printf_keys(token: Token, taken: int, flags: frozenset[str]) -> list[str]:
         return [token.text]
     kind = parts["type"]
     if token.style == "printf" or "c-format" in flags:
-        kind = kind[:-1].replace("Z", "z") + kind[-1].translate(_SAME_IN_C)
+        kind = (kind[:-1].replace("Z", "z") + kind[-1].translate(_SAME_IN_C)).replace("lf", "f")
         kind += "I" if "I" in parts["flags"] and kind[-1] not in "duf" else ""
     else:  # other languages differ in the flags and precisions that they allow
         kind += parts["flags"].replace("-", "") + re.sub(r"\d+", "0", parts["width"])

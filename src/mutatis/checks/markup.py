@@ -20,7 +20,7 @@ _TAG = re.compile(
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[A-Za-z][\w.-]{0,40}+);")
 _KUIT = "kde-kuit-format"  # KDE's markup, which msgfmt parses as XML
 _NAME_END = re.compile(r"[\s/>]")
-_ID = re.compile(r"""\sid=["']?([^"'\s>]*)""")
+_ID = re.compile(r"""\sid=["']?([\w.-]+)""")
 VOID = {"br", "hr", "img", "wbr", "nl"}
 _OPTIONAL = {"p", "li", "qt", "html"}  # HTML lets these go unclosed
 _EMPHASIS = {"b", "i", "u", "em", "strong", "tt", "code", "nobr", "br"}
@@ -136,6 +136,8 @@ def _is_restyled(segment: Segment, wanted: list[Token], found: list[Token]) -> b
     free = _OPTIONAL if opened > closed else set()  # a source that is no XML either
     if len(segment.text) >= _RICH_TEXT and any(tag_name(tag) in _OPTIONAL for tag in wanted):
         free = free | _EMPHASIS | {"qt", "html"}
+    # A translator may spread the source's kind of emphasis over more or fewer phrases.
+    free = free | ({*map(tag_name, wanted)} & {*map(tag_name, found)} & _EMPHASIS) - VOID
     before, after = ([t for t in tags if tag_name(t) not in free] for tags in (wanted, found))
     closing = [tag for tag in found if tag_name(tag) not in _OPTIONAL | VOID]
     is_nested = not _unpaired(closing if opened > closed else found)

@@ -41,12 +41,12 @@ _PATTERNS = {
     "variable": r"(?<![\w$])\$[A-Za-z_][A-Za-z_\d]{1,60}+",
     "lisp": r"~[-+\d,#vV]{0,12}[:@]{0,2}(?s:.)",
     "lisp_break": r"~%",
-    "lisp_argument": r"~[as](?!\w)",
+    "lisp_argument": r"~[as](?![A-Za-z])",
     "mustache": r"\{\{\{[^{}\n]{1,80}\}\}\}|\{\{[^{}\n]{1,80}\}\}|\{%[^{}\n]{1,200}%\}",
     "doubled_brace": r"\{\{|\}\}",
     "strict_brace": r"\{(?:[^{}]|\{[^{}]{0,60}\}){0,200}+\}",
     "brace": (
-        r"\{(?:\$?\w[\w.\[\]-]{0,60}+)?(?:![rsa])?(?::[^{}\s]{0,20}|,-?\d{1,3}(?::\w{1,9})?)?\}"
+        r"(?<!\\[xuUN])\{(?:\$?\w[\w.\[\]-]{0,60}+)?(?:![rsa])?(?::[^{}\s]{0,20}|,-?\d{1,3}(?::\w{1,9})?)?\}"
         r"|\{ ?\w{1,60}+, ?(?:number|date|time|spellout|ordinal|duration)\b[^{}]{0,60}\}"
         r"|\{ [$-]?[A-Za-z][\w-]{0,60}+ \}"
     ),
@@ -65,9 +65,9 @@ _FLAG_STYLES = {
     for language in languages.split()
 }
 _SIGILS = re.compile(r"[%{}$~#[]")
-_PLAIN_PRINTF = re.compile(rf"%%|(?<![\d%])({_PRINTF})")
+_PLAIN_PRINTF = re.compile(rf"%%|(?<![\d%])(?!%-[a-z]{{4}})({_PRINTF})")
 _PLAIN_NUMBERED = re.compile(
-    r"(?<!\d)%L?(?:[1-9](?![\d$.]?[\d$a-zA-Z])|n\b)|%[1-9]\.?[A-Z][a-z]|%1x"
+    r"(?<!\d)%L?(?:[1-9](?![\d$.]?[\d$a-zA-Z])|n\b)|%[1-9]\.?[A-Z][a-z]|%1[a-ce-tv-z]"
 )
 _DATE = re.compile(r"%[-_0^]?[EO]?[aAbBDeFHIjklmMpPRSTUVWyYZ](?![a-zA-Z]{2})")
 _NOT_DATE = re.compile(r"%(?:[-.\d$*]{0,8}(?:s|[lz]{1,2}[dux])|p[AB])")
