@@ -137,6 +137,7 @@ def test_doubtful(source, target, check):
     ("source", "target"),
     [
         ("USB", "USB"),
+        ("https://example.org/en", "https://example.org/%D8%AA%D8%AC%D8%A9"),
         ("%1s left", "Noch %1 s"),
         ("Bad %-encoding in \\x{HEX}", "Falsche %-Kodierung in \\x{HEXZAHL}"),
         ("At %1x speed", "Mit %1-facher Geschwindigkeit"),
@@ -177,6 +178,11 @@ def test_only_a_rare_plural_form_may_spell_out_its_number():
     assert findings("%d kite", "ein Drachen", flags="c-format rare-plural", **form) == []
     assert findings("%d kite", "один змей", flags="c-format", **form) == [("placeholders", "hard")]
     assert findings("One kite", "%d Drachen", flags="c-format rare-plural", **form) == []
+
+
+def test_kdes_count_is_its_first_argument():
+    form = {"count": 2, "other_form": "Drop this oar?"}
+    assert findings("Drop these %1 oars?", "Beide Ruder weg?", flags="rare-plural", **form) == []
 
 
 def test_an_icu_plural_should_have_the_languages_forms():

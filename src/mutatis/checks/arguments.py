@@ -167,7 +167,7 @@ def count_placeholder(segment: Segment) -> Token | None:
     differs = next((n for n, (a, b) in enumerate(pairs) if a != b), len(segment.other_form))
     before = [token for token in numbers or tokens if token.start <= differs]
     if not before:
-        return numbers[0] if numbers else None
+        return next(iter(numbers or [t for t in tokens if t.text == "%1"]), None)  # KDE's count
     is_near = len(segment.text[before[-1].end : differs].split()) <= 2
     return before[-1] if numbers or is_near else None
 
