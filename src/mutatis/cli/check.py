@@ -57,7 +57,7 @@ def check(
     if unknown := set(ignore) - set(CHECKS):
         raise InputError(f"--ignore: '{min(unknown)}' is none of {', '.join(CHECKS)}")
     sources = read_document(original, source, target) if original else None
-    checker_for = cache(lambda *languages: Checker(*languages, _terms(glossary, *languages)))
+    checker_for = cache(lambda src, tgt: Checker(src, tgt, _terms(glossary, src, tgt)))
     show = _json_line if as_json else _text_line
     tally: Counter[str] = Counter(translations=0, untranslated=0, errors=0, warnings=0)
     is_incomplete = False
