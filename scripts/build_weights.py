@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mutatis import Pair, Settings, Translator
+from mutatis.build import load_backend
 from mutatis.dry_run import Indifferent
 from mutatis.formats.pairs import read_pairs
 from mutatis.guidance.files import SHIPPED
@@ -34,7 +35,7 @@ class Share(NamedTuple):
     first: int
     last: int
     model: str = T5
-    precision: str = "auto"
+    guided: bool = True
 
 
 GUIDE = [
@@ -48,8 +49,8 @@ TREES = [
     Share("law", "de", "en", 300, 400),
     Share("it", "en", "de", 1600, 1750),
     # Pools without the guide, as causal models and servers make them.
-    Share("it", "de", "en", 0, 250, precision="int8"),
-    Share("it", "de", "en", 1750, 1870, model=SMOL),
+    Share("it", "de", "en", 0, 250, guided=False),
+    Share("it", "de", "en", 1750, 1870, model=SMOL, guided=False),
 ]
 
 
@@ -64,7 +65,6 @@ def prepare(data: Path, share: Share) -> tuple[Settings, list[Pair]]:
         source=share.source,
         target=share.target,
         model=share.model,
-        precision=share.precision,
     )
     return settings, pairs[share.first : share.last]
 
@@ -82,7 +82,9 @@ def build_guide(data: Path) -> None:
 def pools_of(data: Path, share: Share) -> list[Pool]:
     settings, pairs = prepare(data, share)
     recorder = Recorder(Indifferent())
-    with Translator.from_settings(settings, estimator=recorder) as translator:
+    backend = load_backend(settings)
+    backend.info = replace(backend.info, guides=share.guided, beams=share.guided)
+    with Translator.from_settings(settings, backend, estimator=recorder) as translator:
         return collect_pools(translator, recorder, pairs)
 
 
@@ -105,7 +107,7 @@ def build_trees(data: Path) -> None:
     samples, chance = [], random.Random(0)
     for share in TREES:
         pools = pools_of(data, share)
-        copies = 1 if share.model == T5 and share.precision == "auto" else 3
+        copies = 1 if share.guided else 3
         pools += [poorer(pool, chance) for pool in pools for _ in range(copies)]
         samples += label(pools, share.target)
         print(f"{share}: {len(samples)} pools", flush=True)

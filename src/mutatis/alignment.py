@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
 Floats = NDArray[np.float32]
 Units = Sequence[Hashable]
@@ -28,6 +29,8 @@ class Alignment:
     precision: Floats  # [match]: the same for its source's units in the query
 
 
+# The products are small: threads would only spin, and take the cores from the model.
+@ThreadpoolController().wrap(limits=1, user_api="blas")  # type: ignore[untyped-decorator]
 def align(query: Units, sources: Sequence[Units], targets: Sequence[Units]) -> Alignment:
     rows, in_source = _incidence(sources, query)
     columns, in_target = _incidence(targets, ())

@@ -14,6 +14,7 @@ from mutatis.settings import RetrieverName, Settings
 from mutatis.types import Match, ModelInfo
 
 FIXED_EXAMPLES = 4
+GUIDED_EXAMPLES = 3
 SEARCH_EXAMPLES = 16
 EVIDENCE = 32  # matches from which the feature estimator learns a segment's words
 
@@ -59,7 +60,9 @@ def example_count(settings: Settings, model: ModelInfo) -> int:
         return settings.examples
     if settings.method in ("qe-bm25", "qe-overlap", "oracle"):
         return SEARCH_EXAMPLES
-    return FIXED_EXAMPLES if model.tuned_examples is None else model.tuned_examples
+    if model.tuned_examples is not None:
+        return model.tuned_examples
+    return GUIDED_EXAMPLES if settings.method == "auto" and model.guides else FIXED_EXAMPLES
 
 
 def same_examples(examples: Sequence[Match]) -> Method:

@@ -1,3 +1,4 @@
+from itertools import pairwise
 from typing import get_args
 
 import pytest
@@ -45,9 +46,7 @@ def test_each_step_extends_the_prompt_before():
     (result,) = translator.translate([NEW])
     prompts = [request.prompt.rpartition("German:")[0] for request in translator.backend.requests]
     assert len(result.candidates) == len(prompts) > 3
-    assert all(
-        later.startswith(earlier) for earlier, later in zip(prompts, prompts[1:], strict=False)
-    )
+    assert all(later.startswith(earlier) for earlier, later in pairwise(prompts))
 
 
 def test_task_level_keeps_the_draw_that_does_best_on_the_development_pairs(tmp_path):

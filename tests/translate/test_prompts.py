@@ -51,7 +51,8 @@ def test_a_users_own_templates(tmp_path):
         load_template(str(path)).render("{{ 1 }}", EXAMPLES, BRIEF) == "eins>one;zwei>two;{{ 1 }}>"
     )
     path.write_text(
-        "{% block system %}{{ target_language }}{% endblock %}{% block user %}{{ text }}{% endblock %}"
+        "{% block system %}{{ target_language }}{% endblock %}"
+        "{% block user %}{{ text }}{% endblock %}"
     )
     prompt = load_template(str(path)).render("drei", [], BRIEF)
     assert prompt == (Message("system", "English"), Message("user", "drei"))

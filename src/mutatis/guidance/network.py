@@ -136,6 +136,7 @@ class Guide(nn.Module):
 
 
 @lru_cache(maxsize=4)
+@torch.inference_mode(False)  # whoever loads it first, adapt must be able to train it
 def load_guide(file: GuideFile) -> Guide:
     guide = Guide()
     try:

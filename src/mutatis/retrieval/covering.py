@@ -42,7 +42,7 @@ def covering_matches(text: str, search: Search) -> list[Match]:
 
 
 def _under_corrections(matches: list[Match], asked: set[str]) -> list[Match]:
-    """On the words that a close correction covers, older pairs have no say: they would outvote it."""
+    """On the words that a close correction covers, older pairs get no say, lest they win."""
     least = max(CLOSE_CORRECTION, max((match.score for match in matches), default=0) - OUTRANKED)
     corrections = [match for match in matches if match.corrected and match.score >= least]
     if not corrections:

@@ -6,19 +6,19 @@ from dataclasses import replace
 from mutatis.retrieval.covering import complementary
 from mutatis.search.fixed import fitted
 from mutatis.search.policy import Ask, Bench, Outcome, Task, together
-from mutatis.types import Candidate, ModelInfo
+from mutatis.types import Candidate, Match, ModelInfo
 
 GLOSSARY_PENALTY = 25.0
 SOFT_PENALTY = 5.0
 
 
-def guided_asks(bench: Bench, examples: int = 3) -> list[Ask]:
+def guided_asks(bench: Bench, examples: int) -> list[Ask]:
     """Where the model takes the guide. It draws on all matches, so the prompts can be short."""
     matches = bench.matches
     several = complementary(bench.source, matches, examples)
     return [
-        Ask("closest", tuple(matches[:1]), 4, guided=True),
-        Ask("zero-shot", (), 4, guided=True),
+        Ask("closest", tuple(matches[: min(1, examples)]), 4, guided=True),
+        Ask("zero-shot", (), 2, guided=True),
         Ask("complementary", several, 2, guided=True),
     ]
 
@@ -27,7 +27,7 @@ def plain_rounds(bench: Bench, examples: int, beams: int) -> list[list[Ask]]:
     """At most four calls. The second round is for when the first one's answers differ."""
     matches = tuple(bench.matches)
     first = [
-        Ask("closest", matches[:1], beams),
+        Ask("closest", matches[: min(1, examples)], beams),
         Ask("complementary", complementary(bench.source, matches, examples)),
     ]
     return [first, [Ask("zero-shot", ()), Ask("several", matches[:examples])]]
@@ -39,9 +39,9 @@ def pool_search(bench: Bench, model: ModelInfo, examples: int) -> Task[Outcome]:
     else:
         rounds = plain_rounds(bench, examples, 4 if model.beams else 1)
     pool: list[Candidate] = []
-    asked = set()
+    asked: dict[tuple[Match, ...], Ask] = {}
     for asks in rounds:
-        new = [ask for ask in asks if ask.examples not in asked and not asked.add(ask.examples)]
+        new = [asked.setdefault(ask.examples, ask) for ask in asks if ask.examples not in asked]
         for candidates in (yield from together([fitted(bench, ask) for ask in new])):
             pool += candidates
         if _settled(pool):

@@ -12,6 +12,7 @@ from mutatis.backends.seq2seq import Seq2SeqBackend
 from mutatis.checks import split
 from mutatis.guidance.evidence import Evidence
 from mutatis.guidance.network import Guide, Signals, Trail
+from mutatis.methods import example_count
 from mutatis.pipeline import Order
 from mutatis.search.pool import guided_asks
 from mutatis.translator import Translator
@@ -49,13 +50,13 @@ def observe(translator: Translator, pairs: Sequence[Pair]) -> list[Lesson]:
         if len(parts) == 1:
             matches = pipeline.retrieve(Order(parts[0], translator.memory, hidden=pair), parts[0])
             bench = Workbench(pipeline.tools, parts[0], matches, 0)
-            asks = guided_asks(bench)
+            asks = guided_asks(bench, example_count(translator.settings, translator.info))
             requests.append(bench.request(asks[number % len(asks)]))
             answers.append(bench.show(pair).target)
-    return [_lesson(*taught) for taught in backend.teach(requests, answers)] if requests else []
+    return [make_lesson(*taught) for taught in backend.teach(requests, answers)] if requests else []
 
 
-def _lesson(evidence: Evidence, answer: list[int], logprobs: Tensor) -> Lesson:
+def make_lesson(evidence: Evidence, answer: list[int], logprobs: Tensor) -> Lesson:
     tokens, vocabulary = torch.tensor(answer), torch.from_numpy(evidence.vocabulary)
     trail, steps = Trail.start([evidence], CPU), []
     for step, token in enumerate(tokens):

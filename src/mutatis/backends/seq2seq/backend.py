@@ -10,7 +10,7 @@ from mutatis.backends.limits import answer_limit, too_long
 from mutatis.backends.seq2seq import ctranslate
 from mutatis.backends.seq2seq.language_tokens import set_languages
 from mutatis.backends.seq2seq.runner import Decoded, Row, Runner
-from mutatis.backends.seq2seq.torch_runner import TorchRunner
+from mutatis.backends.seq2seq.torch_runner import TorchRunner, runs_in_int8
 from mutatis.backends.stops import before_stop
 from mutatis.errors import ContextError, InputError
 from mutatis.guidance.evidence import Evidence, gather_evidence
@@ -49,14 +49,15 @@ class Seq2SeqBackend:
         tuning = pretrained.tuning(model)
         untuned = "plain" if config.model_type in TRANSLATION_ONLY else "instruction"
         formats = f"{self._compute_type} {hardware.device()} {hardware.float_dtype(precision)}"
+        formats += " int8" * runs_in_int8(precision)
         languages = f"{source}-{target}" if self._start else ""
         self.info = ModelInfo(
             name=model,
             identity=f"{pretrained.identity(model)} {formats} {languages}",
             template=tuning.template if tuning else untuned,
-            slots=192,
+            slots=384,
             beams=True,
-            guides=precision != "int8",
+            guides=True,
             one_language_pair=bool(self._start),
             weights=pretrained.fingerprint(model),
             tuned_examples=tuning.examples if tuning else None,

@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 from transformers import AttentionInterface, AttentionMaskInterface
-from transformers.integrations.sdpa_attention import sdpa_attention_forward
-from transformers.masking_utils import sdpa_mask
+from transformers.masking_utils import eager_mask
 
 ATTENTION = "mutatis_shared_encoder"
 
@@ -17,37 +16,44 @@ class Seating(NamedTuple):
     segments: Tensor  # [hypothesis]
     beams: Tensor  # [hypothesis]
     width: int
-    mask: Tensor  # [segment, 1, 1, prompt token]
+    mask: Tensor  # [segment, 1, 1, prompt token], to add
 
 
 def _attention(
-    module: Any, query: Tensor, key: Tensor, value: Tensor, mask: Any, **options: Any
+    module: Any, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, **options: Any
 ) -> tuple[Tensor, None]:
-    """Stock attention, but that a segment's hypotheses read one copy of its encoder states."""
-    seating: Seating | None = options.pop("seating", None)
-    if seating is None or module.is_causal:
-        return sdpa_attention_forward(module, query, key, value, mask, **options)
-    table = query.new_zeros(len(key), key.shape[1], seating.width, key.shape[3])
-    table[seating.segments, :, seating.beams] = query[:, :, 0]
-    attended = torch.nn.functional.scaled_dot_product_attention(
-        table, key, value, seating.mask, scale=options.get("scaling")
-    )
-    return attended[seating.segments, :, seating.beams][:, None], None
+    """Plain products, which at a sentence's length are twice as fast on a CPU as a fused kernel."""
+    seating: Seating | None = None if module.is_causal else options.get("seating")
+    biases = [mask, options.get("position_bias")]
+    if seating:  # a segment's hypotheses read one copy of its encoder states
+        table = query.new_zeros(len(key), key.shape[1], seating.width, key.shape[3])
+        table[seating.segments, :, seating.beams] = query[:, :, 0]
+        query, biases = table, [seating.mask]
+    scores = (query * options["scaling"]) @ key.mT
+    for bias in biases:
+        if bias is not None:
+            scores += bias
+    attended = scores.softmax(-1) @ value
+    if seating:
+        return attended[seating.segments, :, seating.beams][:, None], None
+    return attended.transpose(1, 2), None
 
 
 AttentionInterface.register(ATTENTION, _attention)
-AttentionMaskInterface.register(ATTENTION, sdpa_mask)
+AttentionMaskInterface.register(ATTENTION, eager_mask)
 
 
 class DecoderStepper:
     def __init__(self, model: Any, encoded: Tensor, mask: Tensor, start: list[int]) -> None:
         self._model = model
         self._encoded = encoded  # [segment, prompt token, hidden]
-        self._mask = mask[:, None, None].bool()
+        self._mask = mask[:, None, None].to(encoded.dtype).log()
         self._segments = list(range(len(encoded)))  # of each hypothesis
         self._cache: Any = None
         for token in start:
             self._step([token] * len(encoded))
+        for layer in self._cache.cross_attention_cache.layers:  # else each product would copy them
+            layer.keys, layer.values = layer.keys.contiguous(), layer.values.contiguous()
 
     def logprobs(self) -> Tensor:
         return self._logits[:, -1].log_softmax(-1, dtype=torch.float32)

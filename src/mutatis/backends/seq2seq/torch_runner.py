@@ -10,6 +10,7 @@ from transformers import AutoModelForSeq2SeqLM
 from transformers.activations import NewGELUActivation
 
 from mutatis.backends import hardware, pretrained
+from mutatis.backends.causal.linear import CALIBRATION, quantize
 from mutatis.backends.seq2seq.beam import beam_search
 from mutatis.backends.seq2seq.runner import Decoded, Row, batches
 from mutatis.backends.seq2seq.stepper import ATTENTION, DecoderStepper
@@ -20,8 +21,23 @@ from mutatis.settings import Precision
 # An encoder pass is efficient at a few hundred tokens, and more would only add padding.
 # A decoder step reads all the weights for one token a row, so it wants many rows.
 ENCODER_TOKENS = {"cpu": 768, "cuda": 16384}
-DECODER_ROWS = {"cpu": 64, "cuda": 256}
-DECODER_TOKENS = {"cpu": 6000, "cuda": 32768}
+DECODER_ROWS = {"cpu": 96, "cuda": 256}
+DECODER_TOKENS = {"cpu": 14000, "cuda": 65536}
+
+
+def runs_in_int8(precision: Precision) -> bool:
+    return precision in ("auto", "int8") and hardware.has_int8()
+
+
+class _Echoing(torch.nn.Module):
+    """Shows encoder and decoder the same tokens, to be calibrated like a causal model."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, tokens: Tensor, use_cache: bool) -> Any:
+        return self.model(tokens, decoder_input_ids=tokens.roll(1, 1), use_cache=use_cache)
 
 
 class TorchRunner:
@@ -40,6 +56,14 @@ class TorchRunner:
         for module in self._model.modules():
             if isinstance(getattr(module, "act", None), NewGELUActivation):
                 module.act = torch.nn.GELU("tanh")  # the same function, in one pass and not eight
+        if runs_in_int8(precision):
+            self._quantize(pretrained.load_tokenizer(model))
+
+    def _quantize(self, tokenizer: Any) -> None:
+        quantize(_Echoing(self._model), tokenizer(CALIBRATION)["input_ids"])
+        for module in self._model.modules():
+            if hasattr(module, "wo") and not hasattr(module.wo, "weight"):
+                module.wo.weight = None  # T5 asks this layer for its weights' type
 
     def _padded(self, rows: Sequence[list[int]], filler: int) -> Tensor:
         tensors = [torch.tensor(row) for row in rows]
@@ -61,9 +85,11 @@ class TorchRunner:
     def generate(self, rows: Sequence[Row]) -> list[list[Decoded]]:
         answers: dict[int, list[Decoded]] = {}
         for guide in dict.fromkeys(row.guide for row in rows):
-            for batch in self._decoder_batches(
-                {i: r for i, r in enumerate(rows) if r.guide == guide}
-            ):
+            # Every step reads the prompts' states, padding too, and long prompts run long.
+            sizes = {
+                i: len(row.prompt) + row.limit for i, row in enumerate(rows) if row.guide == guide
+            }
+            for batch in batches(sizes, DECODER_ROWS[self._device], DECODER_TOKENS[self._device]):
                 chosen = [rows[i] for i in batch]
                 encoded, mask = self._encode([row.prompt for row in chosen])
                 stepper = DecoderStepper(self._model, encoded, mask, self._start)
@@ -72,19 +98,6 @@ class TorchRunner:
                 decoded = beam_search(stepper, steering or None, chosen, self._end)
                 answers.update(zip(batch, decoded, strict=True))
         return [answers[i] for i in range(len(rows))]
-
-    def _decoder_batches(self, rows: dict[int, Row]) -> Iterator[list[int]]:
-        """Rows whose answers are about equally long, since a batch runs until its last one ends."""
-        batch: list[int] = []
-        longest = 0
-        for i in sorted(rows, key=lambda i: rows[i].limit):
-            longest = max(longest, len(rows[i].prompt), rows[i].limit)
-            crowded = longest * (len(batch) + 1) > DECODER_TOKENS[self._device]
-            if batch and (crowded or len(batch) == DECODER_ROWS[self._device]):
-                yield batch
-                batch, longest = [], len(rows[i].prompt)
-            batch.append(i)
-        yield batch
 
     @torch.no_grad()
     def teach(
