@@ -81,14 +81,15 @@ class _Int8Product:
     def __init__(self, weights: Sequence[torch.Tensor], smoothing: torch.Tensor) -> None:
         self._smoothing = smoothing
         self._sizes = [len(weight) for weight in weights]
-        rounded, scales = [], []
-        for weight in weights:
-            for rows in torch.split(weight.detach(), ROWS):
-                integers, scale = _round(_rotate(rows.float() / smoothing.float()))
-                rounded.append(integers)
-                scales.append(scale.flatten())
-        self._weight = torch.ops.onednn.qlinear_prepack(torch.cat(rounded), None)
-        self._scales = torch.cat(scales)
+        # Filled in place: thousands of small pieces would leave the heap twice the size.
+        rounded = torch.empty(sum(self._sizes), len(smoothing), dtype=torch.int8)
+        self._scales = torch.empty(len(rounded))
+        start = 0
+        for rows in (rows for weight in weights for rows in torch.split(weight.detach(), ROWS)):
+            place = slice(start, start + len(rows))
+            rounded[place], self._scales[place, None] = _round(_rotate(rows / smoothing.float()))
+            start = place.stop
+        self._weight = torch.ops.onednn.qlinear_prepack(rounded, None)
         self._zeros = torch.zeros(len(self._scales), dtype=torch.long)
         self._inputs: torch.Tensor | None = None
         self._unread: dict[int, torch.Tensor] = {}
