@@ -18,13 +18,9 @@ from mutatis.types import Candidate, Match
 
 GENERAL = TreeEstimator.general()
 TEXTS = st.text("ab 語.1A", max_size=14)
-WORDS = dict(
-    zip(
-        ["rot", "grün", "blau", "Haus", "Baum", "Boot", "Tisch", "klein", "groß", "alt", "neu", "Hund"],
-        ["red", "green", "blue", "house", "tree", "boat", "table", "small", "big", "old", "new", "dog"],
-        strict=True,
-    )
-)
+GERMAN = "rot grün blau Haus Baum Boot Tisch klein groß alt neu Hund"
+ENGLISH = "red green blue house tree boat table small big old new dog"
+WORDS = dict(zip(GERMAN.split(), ENGLISH.split(), strict=True))
 
 
 def sentences(count):
@@ -142,9 +138,9 @@ def test_adapt_calibrates_the_score_and_knows_its_model_and_languages(cli, tmp_p
             Translator(**settings) as general,
             Translator(**settings, estimator="adapted") as adapted,
         ):
-            before, after = (t.translate(["Hund alt Baum"])[0] for t in (general, adapted))
+            before, after = (t.translate(["Hund alt Baum rot Boot"])[0] for t in (general, adapted))
         assert (general.calibrated, adapted.calibrated) == (False, True)
-        assert after.text == "dog old tree" and after.score > max(before.score, 70)
+        assert after.text == "dog old tree red boat" and after.score > max(before.score, 70)
         for changed in ({"model": "other"}, {"source": "en", "target": "de"}):
             with pytest.raises(InputError, match="was adapted to"):
                 Translator(**settings | changed, estimator="adapted")

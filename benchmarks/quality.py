@@ -1,0 +1,100 @@
+"""`auto` against the best fixed prompt, on one model and one test set, in one run.
+
+    python benchmarks/quality.py DATA/it --from de --to en [--segments N] [--estimator DIR]
+
+A time is printed only for a system none of whose answers came from the store of earlier ones.
+"""
+
+import argparse
+import statistics
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from mutatis import Settings, Translator
+from mutatis.build import load_backend
+from mutatis.evaluation.metrics import corpus_scores
+from mutatis.evaluation.significance import paired_bootstrap
+from mutatis.formats.pairs import read_pairs
+from mutatis.formats.text import read_lines
+from mutatis.training.holdout import sample
+
+FIXED = [(method, count) for count in (1, 4, 16) for method in ("bm25", "r-bm25")]
+
+
+def describe_score(scores: list[float], bleus: list[float]) -> str:
+    fifth = len(scores) // 5
+
+    def lowest(values: list[float]) -> set[int]:
+        return set(sorted(range(len(values)), key=values.__getitem__)[:fifth])
+
+    held = len(lowest(scores) & lowest(bleus)) / fifth
+    return (
+        f"score: Pearson {statistics.correlation(scores, bleus):.3f}, mean "
+        f"{statistics.mean(scores):.1f} for a mean BLEU of {statistics.mean(bleus):.1f}; "
+        f"its lowest fifth holds {held:.0%} of the worst fifth"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="holds the Moses corpora memory and test")
+    parser.add_argument("--from", dest="source", default="de")
+    parser.add_argument("--to", dest="target", default="en")
+    parser.add_argument("--model", default="google/flan-t5-base")
+    parser.add_argument("--segments", type=int, help="a seeded sample of the test set")
+    parser.add_argument("--estimator", help="also run auto with this folder from adapt")
+    parser.add_argument(
+        "--against", type=Path, help="a system's output, in place of the fixed ones"
+    )
+    parser.add_argument("--only", nargs="+", help="names of the systems to run")
+    parser.add_argument("--no-cache", action="store_true")
+    arguments = parser.parse_args()
+
+    source, target = arguments.source, arguments.target
+    pairs = sample(list(read_pairs(arguments.folder / "test", source, target)), arguments.segments)
+    references = [pair.target for pair in pairs]
+    auto = Settings(
+        memory=[arguments.folder / "memory"],
+        source=source,
+        target=target,
+        model=arguments.model,
+        cache=not arguments.no_cache,
+    )
+    systems = {f"{m}-{k}": replace(auto, method=m, examples=k) for m, k in FIXED}
+    baselines = {}
+    if arguments.against:
+        systems = {}
+        lines = sample(read_lines(arguments.against), arguments.segments)
+        baselines[arguments.against.name] = corpus_scores(lines, references, target)
+    systems["auto"] = auto
+    if arguments.estimator:
+        systems["adapted"] = replace(auto, estimator=arguments.estimator)
+
+    backend = load_backend(auto)
+    for name in arguments.only or systems:
+        with Translator.from_settings(systems[name], backend) as translator:
+            translator.translate([f"Test {time.time()}"])  # loads the index and the weights
+            started = time.monotonic()
+            results = translator.translate([pair.source for pair in pairs])
+            seconds = time.monotonic() - started
+        scores = corpus_scores([result.text for result in results], references, target)
+        line = f"{name:10} BLEU {scores.bleu:5.2f}  chrF {scores.chrf:5.2f}"
+        line += f"  {sum(bool(result.error) for result in results)} failed"
+        if not translator.usage.stored:
+            line += f"  {seconds:.0f} s  {translator.usage.calls / len(pairs):.1f} calls a segment"
+        if systems[name].method != "auto":
+            baselines[name] = scores
+        elif baselines:
+            best = max(baselines, key=lambda name: baselines[name].bleu)
+            gain, p = scores.bleu - baselines[best].bleu, paired_bootstrap(baselines[best], scores)
+            line += f"  {gain:+.2f} over {best} (p: BLEU {p.bleu:.3f}, chrF {p.chrf:.3f})"
+        print(line, flush=True)
+        if systems[name].method == "auto":
+            print(
+                " " * 10, describe_score([r.score or 0 for r in results], scores.sentence_bleus())
+            )
+
+
+if __name__ == "__main__":
+    main()
