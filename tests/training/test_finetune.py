@@ -1,17 +1,18 @@
 import json
 import random
+from contextlib import suppress
 from dataclasses import replace
-from itertools import permutations
+from itertools import count, permutations
 
 import pytest
 import tiny_models
 from safetensors.torch import load_file
-from transformers import AutoTokenizer
 
 from mutatis import Translator
 from mutatis.backends.pretrained import Tuning, tuning
 from mutatis.memory import Memory
 from mutatis.prompts import load_template
+from mutatis.training import loop
 from mutatis.training.batches import Sample
 from mutatis.training.lessons import Lessons, split_pairs
 from mutatis.types import Pair
@@ -19,13 +20,6 @@ from mutatis.types import Pair
 WORDS = {"Datei": "file", "Ordner": "folder", "Drucker": "printer", "Größe": "size"}
 WORDS |= {"nicht": "cannot", "werden": "be"}
 PAIRS = [Pair(" ".join(words), " ".join(map(WORDS.get, words))) for words in permutations(WORDS, 3)]
-
-
-def mbart50(folder, **config):
-    """With two settings that CTranslate2's converter reads."""
-    tiny_models.mbart50(folder, normalize_before=True, **config)
-    AutoTokenizer.from_pretrained(folder, bos_token="<s>").save_pretrained(folder)
-    return str(folder)
 
 
 @pytest.fixture
@@ -42,7 +36,7 @@ def finetune(cli, tmp_path):
     return call
 
 
-@pytest.mark.parametrize("family", [mbart50, tiny_models.xglm])
+@pytest.mark.parametrize("family", [tiny_models.mbart50, tiny_models.xglm])
 def test_a_model_learns_to_translate_pairs_it_never_saw(finetune, tmp_path, family):
     base = family(tmp_path / "base", d_model=64, init_std=0.1, scale_embedding=False)
     options = ["--epochs", 50, "--learning-rate", 0.003, "--batch-tokens", 240, "--no-lora"]
@@ -55,7 +49,7 @@ def test_a_model_learns_to_translate_pairs_it_never_saw(finetune, tmp_path, fami
     ("family", "template"),
     [
         (tiny_models.t5, "instruction"),
-        (mbart50, "labelled"),
+        (tiny_models.mbart50, "labelled"),
         (tiny_models.xglm, "paper-qe"),
         (tiny_models.qwen3, "chat"),
     ],
@@ -69,6 +63,28 @@ def test_each_kind_of_model_learns_with_examples(finetune, tmp_path, family, tem
     before, after = (load_file(f"{folder}/model.safetensors") for folder in (base, tuned))
     assert before.keys() == after.keys()  # adapters are merged in
     assert any((before[name] - after[name]).abs().max() > 0.01 for name in before)
+
+
+@pytest.mark.parametrize(
+    ("family", "lora"), [(tiny_models.t5, "--lora"), (tiny_models.marian, "--no-lora")]
+)
+def test_the_same_command_resumes_to_the_same_model(finetune, tmp_path, monkeypatch, family, lora):
+    base, options = family(tmp_path / "base"), [lora, "--epochs", 1, "--batch-tokens", 800]
+    options += ["--examples", 1, "--dropout"]
+    _, whole = finetune(base, *options, output=tmp_path / "whole")
+    calls, rate_factor = count(), loop.rate_factor
+
+    def interrupting(progress):
+        if next(calls) == 3:
+            raise KeyboardInterrupt
+        return rate_factor(progress)
+
+    monkeypatch.setattr(loop, "rate_factor", interrupting)
+    with suppress(SystemExit):
+        finetune(base, *options)
+    result, resumed = finetune(base, *options)
+    assert "Resuming after step 3" in result.stderr
+    assert resumed == whole | {"resumed": True}
 
 
 def test_a_model_that_is_no_better_is_not_offered(finetune, tmp_path):
