@@ -18,41 +18,41 @@ from pathlib import Path
 import httpx
 
 QUEUE = 32
-# A term's new wording, the pair that a reviewer corrects, and the similar sentence sent next.
-# Each wording differs from the memory's usual one.
+# A term's new wording, the pair that a reviewer corrects, the similar sentence sent next, and a
+# pattern for what sets that one apart, without which a mere copy of the correction would count.
 TERMS = [
     ("binder", "Der Ordner konnte nicht geöffnet werden.", "The binder could not be opened.",
-     "Der Ordner konnte nicht gelöscht werden."),
+     "Der Ordner konnte nicht gelöscht werden.", "delet|remov"),
     ("passcode", "Bitte geben Sie Ihr Passwort ein.", "Please enter your passcode.",
-     "Bitte geben Sie Ihr neues Passwort ein."),
+     "Bitte geben Sie Ihr neues Passwort ein.", "new"),
     ("bin", "Die Datei wurde in den Papierkorb verschoben.", "The file was moved to the bin.",
-     "Die Nachricht wurde in den Papierkorb verschoben."),
+     "Die Nachricht wurde in den Papierkorb verschoben.", "message"),
     ("favorite", "Ein Lesezeichen für diese Seite hinzufügen", "Add a favorite for this page",
-     "Ein Lesezeichen für dieses Dokument hinzufügen"),
+     "Ein Lesezeichen für dieses Dokument hinzufügen", "document"),
     ("blueprint", "Wählen Sie eine Vorlage aus der Liste.", "Select a blueprint from the list.",
-     "Wählen Sie eine Vorlage für das neue Dokument."),
+     "Wählen Sie eine Vorlage für das neue Dokument.", "document"),
     ("member", "Der Benutzer hat keine Berechtigung.", "The member has no permission.",
-     "Der Benutzer hat keine E-Mail-Adresse."),
+     "Der Benutzer hat keine E-Mail-Adresse.", "mail"),
     ("ribbon", "Die Werkzeugleiste wird ausgeblendet.", "The ribbon is hidden.",
-     "Die Werkzeugleiste wird oben angezeigt."),
+     "Die Werkzeugleiste wird oben angezeigt.", "top|above"),
     ("pane", "Schließt das aktuelle Fenster.", "Closes the current pane.",
-     "Maximiert das aktuelle Fenster."),
+     "Maximiert das aktuelle Fenster.", "maximi"),
     ("profile", "Das Konto wurde erfolgreich erstellt.", "The profile was created successfully.",
-     "Das Konto wurde erfolgreich entfernt."),
+     "Das Konto wurde erfolgreich entfernt.", "remov|delet"),
     ("enclosure", "Der Anhang ist zu groß.", "The enclosure is too large.",
-     "Der Anhang ist beschädigt."),
+     "Der Anhang ist beschädigt.", "corrupt|damag|broken"),
     ("typeface", "Hier können Sie die Schriftart ändern.", "Here you can change the typeface.",
-     "Hier können Sie die Schriftart auswählen."),
+     "Hier können Sie die Schriftart auswählen.", "choose|select|pick"),
     ("host", "Die Verbindung zum Server wurde getrennt.", "The connection to the host was closed.",
-     "Die Verbindung zum Server ist fehlgeschlagen."),
+     "Die Verbindung zum Server ist fehlgeschlagen.", "fail"),
     ("ticket", "Diese Aufgabe ist bereits erledigt.", "This ticket is already done.",
-     "Diese Aufgabe ist noch nicht erledigt."),
+     "Diese Aufgabe ist noch nicht erledigt.", "not"),
     ("photo", "Das Bild wird um 90 Grad gedreht.", "The photo is rotated by 90 degrees.",
-     "Das Bild wird um 180 Grad gedreht."),
+     "Das Bild wird um 180 Grad gedreht.", "180"),
     ("add-on", "Das Modul konnte nicht geladen werden.", "The add-on could not be loaded.",
-     "Das Modul konnte nicht gefunden werden."),
+     "Das Modul konnte nicht gefunden werden.", "found|find"),
     ("agenda", "Den Kalender als Datei exportieren", "Export the agenda as a file",
-     "Den Kalender aus einer Datei importieren"),
+     "Den Kalender aus einer Datei importieren", "import"),
 ]  # fmt: skip
 
 
@@ -83,18 +83,23 @@ def ask(http, text):
 
 
 def terms(http, _sentences):
-    before = ask(http, [similar for *_, similar in TERMS]).json()["translatedText"]
-    used_before = used_after = 0
-    for (term, source, target, similar), old in zip(TERMS, before, strict=True):
+    before = ask(http, [similar for *_, similar, _ in TERMS]).json()["translatedText"]
+    used_before, verdicts = 0, Counter()
+    for (term, source, target, similar, difference), old in zip(TERMS, before, strict=True):
         http.post("/api/corrections", json={"source": source, "target": target}).raise_for_status()
         [new] = http.post("/api/translate", json={"texts": [similar]}).json()["translations"]
         uses = re.compile(rf"\b{term}", re.IGNORECASE).search
         used_before += bool(uses(old))
-        used_after += bool(uses(new["text"]))
-        offered = any(uses(candidate["text"]) for candidate in new["candidates"])
-        verdict = "used" if uses(new["text"]) else "outranked" if offered else "absent"
+        if uses(new["text"]):
+            verdict = "right" if re.search(difference, new["text"], re.IGNORECASE) else "copied"
+        else:
+            offered = any(uses(candidate["text"]) for candidate in new["candidates"])
+            verdict = "outranked" if offered else "absent"
+        verdicts[verdict] += 1
         print(f"  {term:10} {verdict:10} {similar} | {old} -> {new['text']}")
-    print(f"terms used: {used_before} of {len(TERMS)} before the correction, {used_after} after")
+    print(
+        f"{used_before} of {len(TERMS)} terms used before the correction; after: {dict(verdicts)}"
+    )
 
 
 def throughput(http, sentences):
@@ -121,7 +126,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("data", type=Path)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
-    parser.add_argument("--segments", type=int, default=64)
+    parser.add_argument("--segments", type=int, default=48)
     parser.add_argument("--model", default="google/flan-t5-base")
     arguments, options = parser.parse_known_args()
     lines = (arguments.data / "it/dev.de").read_text("utf-8").splitlines()
