@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 import tiny_models
-from transformers import AutoTokenizer
 
 from mutatis.cli.main import create_app
 from mutatis.experiment.config import read_config
@@ -44,8 +43,7 @@ def test_a_shipped_configuration_and_its_commands_are_valid(path):
 
 
 def test_one_command_tunes_mbart_and_searches_with_xglm(experiment, home):
-    mbart = tiny_models.mbart50(home / "mbart", normalize_before=True)
-    AutoTokenizer.from_pretrained(mbart, bos_token="<s>").save_pretrained(mbart)
+    tiny_models.mbart50(home / "mbart")
     tiny_models.xglm(home / "xglm")
     first = experiment(TUNED)
     (folder,) = home.glob("out/training/tuned-*")
