@@ -8,7 +8,7 @@ import hashlib
 import json
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import astuple
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from mutatis.errors import InputError
 from mutatis.types import Completion, Output, Request
 
 FORMAT = 1
+OTHER_CACHE = "set MUTATIS_CACHE to a folder with room that you may write to, or use --no-cache"
 
 
 class AnswerStore:
@@ -26,8 +27,11 @@ class AnswerStore:
         self._path = folder / f"answers-{FORMAT}.db"
         with self._explained():
             self._db = sqlite3.connect(self._path, timeout=60, check_same_thread=False)
+            # SQLite does not wait here for another new run, which is making the same change.
+            with suppress(sqlite3.OperationalError):
+                self._db.execute("PRAGMA journal_mode = WAL")
             self._db.executescript(
-                "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+                "PRAGMA synchronous = NORMAL;"
                 "CREATE TABLE IF NOT EXISTS answers (key BLOB PRIMARY KEY, outputs TEXT);"
             )
 
@@ -35,9 +39,9 @@ class AnswerStore:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.Error, ValueError) as error:
+        except sqlite3.Error as error:
             damaged = not isinstance(error, sqlite3.OperationalError)
-            remedy = "delete that file" if damaged else "make room there, or set MUTATIS_CACHE"
+            remedy = "delete that file" if damaged else OTHER_CACHE
             raise InputError(
                 f"{self._path}: the store of answers failed ({error}); {remedy}"
             ) from error
@@ -51,17 +55,25 @@ class AnswerStore:
         with self._explained():
             query = "SELECT outputs FROM answers WHERE key = ?"
             row = self._db.execute(query, (self._key(request),)).fetchone()
-            if row is None:
-                return None
+        with suppress(TypeError, ValueError):  # no row, or a damaged one, which is asked for again
             return Completion(tuple(Output(*fields) for fields in json.loads(row[0])), cached=True)
+        return None
 
     def put(self, answered: Sequence[tuple[Request, Completion]]) -> None:
+        if not answered:
+            return
         rows = [
             (self._key(request), json.dumps([astuple(output) for output in completion.outputs]))
             for request, completion in answered
         ]
         with self._explained(), self._db:
             self._db.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?)", rows)
+
+    def forget(self, requests: Sequence[Request]) -> None:
+        """Drops useless answers, so that the next run asks again."""
+        keys = [(self._key(request),) for request in requests]
+        with self._explained(), self._db:
+            self._db.executemany("DELETE FROM answers WHERE key = ?", keys)
 
     def close(self) -> None:
         self._db.close()

@@ -6,11 +6,13 @@ from concurrent.futures import Future
 from contextlib import suppress
 
 import regex
+from rapidfuzz.distance import Indel
 
 from mutatis.backends.limits import estimate_tokens, prompt_tokens
 from mutatis.errors import ModelError
 from mutatis.quality.estimator import Case
 from mutatis.retrieval.similarity import similarity
+from mutatis.retrieval.tokens import words
 from mutatis.settings import Settings
 from mutatis.types import Completion, ModelInfo, Output, Request, Translation
 
@@ -70,10 +72,19 @@ class Analysis:
         source = translation.source
         if not source.strip():
             return
-        values = [100 * similarity(source, match.source) for match in translation.matches]
+        values = [_match_value(source, match.source) for match in translation.matches]
         band = next(name for name, least in BANDS.items() if max(values, default=0) >= least)
         if source in self._seen and band != "100":
             band = REPEATED
         self._seen.add(source)
         self.segments[band] += 1
         self.words[band] += len(_WORD.findall(source))
+
+
+def _match_value(source: str, found: str) -> float:
+    """Unrelated sentences often share half their letters, so a low match needs half its words."""
+    value = 100 * similarity(source, found)
+    is_chance = value < BANDS["75-84"] and (
+        Indel.normalized_similarity(words(source), words(found)) < 1 / 2
+    )
+    return 0.0 if is_chance else value

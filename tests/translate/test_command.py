@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import shutil
@@ -48,7 +49,7 @@ def test_lines_trace_and_summary(cli):
     result = cli("translate", "in.txt", *PSEUDO, "--memory", "memory.tmx", "--trace", "t.jsonl")
     first, empty, new, repeated = result.stdout.splitlines()
     assert (result.returncode, first, empty) == (0, "Delete schedule", "") and new == repeated
-    assert "4 segments: 1 reused from the memory, 1 repeated. 1 model calls" in result.stderr
+    assert "4 segments: 1 reused from the memory, 1 repeated. 1 model call," in result.stderr
     traced = [json.loads(line) for line in Path("t.jsonl").read_text().splitlines()]
     assert [line["stop"] for line in traced] == ["exact", "copied", "fixed", "fixed"]
     assert traced[2]["target"] == new and {"examples", "text", "score"} <= set(
@@ -105,6 +106,56 @@ def test_an_output_that_someone_edited_is_kept(cli):
     assert Path("en.po.~1~").read_text() == "my own work" and "en.po.~1~" in result.stderr
 
 
+def test_a_piped_file_has_the_format_of_its_output(cli, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(Path("app.po").read_bytes())))
+    assert cli("translate", "-", "-o", "piped.po", *PSEUDO).returncode == 0
+    cli("translate", "app.po", "-o", "named.po", *PSEUDO)
+    assert Path("piped.po").read_bytes() == Path("named.po").read_bytes()
+
+
+def test_memories_may_follow_one_option_as_a_wildcard_gives_them(cli):
+    Path("in.txt").write_text("Zeitplan löschen\nEiche\n")
+    Path("more.tsv").write_text("de\ten\nEiche\tOak\n")
+    spread = cli("translate", "in.txt", "--memory", "memory.tmx", "more.tsv", *PSEUDO)
+    assert spread.stdout == "Delete schedule\nOak\n"
+    assert cli("translate", *PSEUDO, "--memory", "more.tsv", "in.txt").stdout.endswith("\nOak\n")
+
+
+def test_each_file_keeps_its_own_language(cli):
+    entry = 'msgid "%d kite"\nmsgid_plural "%d kites"\nmsgstr[0] ""\nmsgstr[1] ""\n'
+    Path("po").mkdir()
+    for language, oak in (("de", "Eiche"), ("pl", "Dąb")):
+        header = f'msgid ""\nmsgstr "Language: {language}\\n"\n\n'
+        Path(f"{language}.po").write_text(f'{header}msgid "Oak"\nmsgstr ""\n\n{entry}')
+        Path(f"po/{language}.po").write_text(f'{header}msgid "Oak"\nmsgstr "{oak}"\n')
+    result = cli("translate", "de.po", "pl.po", "--in-place", "--memory", "po", "--model", "pseudo")
+    german, polish = Path("de.po").read_text(), Path("pl.po").read_text()
+    assert result.returncode == 0 and "Eiche" in german and "Dąb" in polish
+    assert "msgstr[2]" in polish and "msgstr[2]" not in german
+
+
+def test_update_fills_only_the_missing_keys_and_learns_from_the_others(cli):
+    Path("de.json").write_text('{"new": "Neuer Plan", "drop": "Plan löschen"}')
+    Path("en.json").write_text('{"new": "New schedule", "old": "Kept"}')
+    with serving(lambda _: answer("Delete schedule")) as server:
+        command = ["translate", "de.json", "-o", "en.json", *remote(server)[4:], "--no-cache"]
+        assert "total              1" in cli(*command, "--update", "--dry-run").stdout
+        assert cli(*command, "--update").returncode == 0
+        assert "New schedule" in str(server.calls[0].body)
+        assert "0 model calls" in cli(*command, "--update").stderr
+        updated = '{"new": "New schedule", "drop": "Delete schedule", "old": "Kept"}'
+        assert Path("en.json").read_text() == updated and not list(Path().glob("en.json.*"))
+        assert "--update" in cli(*command).stderr
+    assert Path("en.json.~1~").read_text() == updated
+
+
+def test_a_dry_run_takes_no_chance_likeness_for_a_match(cli):
+    Path("m.tsv").write_text("de\ten\nSetzt das Datenverzeichnis des Servers.\tSets it.\n")
+    Path("in.txt").write_text("Das Erleichtern des Vaters.\nSetzt das Passwort des Servers.\n")
+    rows = cli("translate", "in.txt", "--memory", "m.tsv", *PSEUDO, "--dry-run").stdout.splitlines()
+    assert [row.split()[-2:] for row in rows[5:7]] == [["1", "5"], ["1", "4"]]
+
+
 def test_a_dry_run_counts_and_calls_nothing(cli):
     Path("in.txt").write_text("Zeitplan löschen\nDer Tank ist leer!\nXylophon\nXylophon\n")
     with serving(shout) as server:
@@ -122,12 +173,15 @@ def test_a_dry_run_counts_and_calls_nothing(cli):
         (["in.txt", "--memory", "short"], "short.de"),
         (["in.txt", "--memory", "french.tsv"], "french.tsv"),
         (["in.txt", "--in-place"], "replace its source"),
-        (["in.txt", "--memory", "memory.tmx", "-o", "memory.tmx"], "read by this run"),
+        (["in.txt", "--memory", "memory.tmx", "--report", "memory.tmx"], "read by this run"),
         (["in.txt", "--trace", "in.txt"], "read by this run"),
         (["in.txt", "-o", "x", "--report", "x"], "written twice"),
         (["in.txt", "app.po"], "--output FOLDER"),
         (["app.po", "-o", "."], "--in-place"),
         (["in.txt", "-o", "in.txt/x"], "takes no new files"),
+        (["app.po", "-o", "app.xlf"], "the output is PO"),
+        (["app.po", "-o", "en.po", "--update"], "--in-place"),
+        (["in.txt", "--trace", "-"], "written twice"),
         (["in.txt", "--template", "nope"], "labelled"),
         (["in.txt", "--patience", "0"], "--patience must be at least 1"),
         (["in.txt", "--method", "oracle"], "--references"),
@@ -156,6 +210,15 @@ def test_the_configuration_gives_defaults_and_has_no_unknown_keys(cli):
     assert cli("translate", "in.txt", "--no-reuse").stdout != "Delete schedule\n"
     Path("mutatis.toml").write_text('modle = "pseudo"')
     assert "did you mean 'model'" in cli("translate", "in.txt").stderr
+    Path("mutatis.toml").write_text('[translate]\nmodel = "pseudo"')
+    assert "there are no sections" in cli("translate", "in.txt").stderr
+
+
+def test_the_configuration_may_name_the_home_folder(cli, monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    Path("mutatis.toml").write_text('memory = ["~/memory.tmx"]', encoding="utf-16")
+    Path("in.txt").write_text("Zeitplan löschen\n")
+    assert cli("translate", "in.txt", *PSEUDO).stdout == "Delete schedule\n"
 
 
 def test_one_failed_segment_leaves_an_empty_line(cli):
@@ -223,7 +286,7 @@ def test_the_light_commands_never_import_torch():
         program = (
             "import sys; from mutatis.cli.main import run;"
             f"assert not any([run(command) for command in {commands}]);"
-            "assert not {'torch', 'transformers'} & set(sys.modules)"
+            "assert not {'torch', 'transformers', 'sklearn'} & set(sys.modules)"
         )
         result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr

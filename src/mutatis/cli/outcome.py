@@ -8,8 +8,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mutatis.atomic import write_atomically
 from mutatis.calls import Usage
+from mutatis.cli.destinations import write
 from mutatis.dry_run import BANDS, REPEATED, Analysis
 from mutatis.translator import Translator
 from mutatis.types import Candidate, Entry, Translation
@@ -34,8 +34,9 @@ class Journal:
         self._started = time.monotonic()
 
     @property
-    def complete(self) -> bool:
-        return not any(self._counts[kind] for kind in ("failed", "capped", "unwritten"))
+    def gaps(self) -> int:
+        """The segments so far that are not in the output."""
+        return sum(self._counts[kind] for kind in ("failed", "capped", "unwritten"))
 
     def note_unwritten(self, count: int) -> None:
         self._counts["unwritten"] += count
@@ -64,19 +65,19 @@ class Journal:
 
     def write(self, title: str, translator: Translator) -> None:
         if self._trace:
-            write_atomically(self._trace, bytes(self._lines))
+            write(self._trace, bytes(self._lines))
         if self._report:
             from mutatis.report import render_report
 
             languages = {"source": translator.source, "target": translator.target}
             page = render_report(self._rows, title, translator.calibrated, **languages)
-            write_atomically(self._report, page.encode(errors="replace"))
+            write(self._report, page.encode(errors="replace"))
 
     def summarize(self, usage: Usage) -> None:
-        stored = f" (and {usage.stored:,} stored answers)" if usage.stored else ""
+        stored = f" (and {_counted(usage.stored, 'stored answer')})" if usage.stored else ""
         tell(
-            f"{usage.segments:,} segments: {usage.reused:,} reused from the memory, "
-            f"{usage.repeated:,} repeated. {usage.calls:,} model calls{stored}, "
+            f"{_counted(usage.segments, 'segment')}: {usage.reused:,} reused from the memory, "
+            f"{usage.repeated:,} repeated. {_counted(usage.calls, 'model call')}{stored}, "
             f"{usage.prompt_tokens:,} prompt tokens and {usage.completion_tokens:,} answer tokens, "
             f"{time.monotonic() - self._started:.1f} s."
         )
@@ -86,9 +87,15 @@ class Journal:
             "failed": "Left untranslated",
             "capped": "Left for the next run of this command, since --max-tokens was reached",
         }
+        if not usage.calls:  # so the next run would get no further
+            remarks["capped"] = "Left, since --max-tokens is too low for even one call; raise it"
         for kind, remark in remarks.items():
             if self._counts[kind]:
                 tell(f"{remark}: {self._counts[kind]:,}.")
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _traced(file: Path, entry: Entry, translation: Translation) -> dict[str, Any]:
@@ -123,6 +130,6 @@ def print_analysis(analysis: Analysis, usage: Usage) -> None:
         print(f"{band:<10}{analysis.segments[band]:>10,}{analysis.words[band]:>10,}")
     print(f"{'total':<10}{analysis.segments.total():>10,}{analysis.words.total():>10,}")
     print(
-        f"\nExpect about {usage.calls:,} model calls, {usage.prompt_tokens:,} prompt tokens "
-        f"and {usage.completion_tokens:,} answer tokens."
+        f"\nExpect about {_counted(usage.calls, 'model call')}, "
+        f"{usage.prompt_tokens:,} prompt tokens and {usage.completion_tokens:,} answer tokens."
     )

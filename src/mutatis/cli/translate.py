@@ -10,13 +10,21 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from mutatis import build
-from mutatis.cli.destinations import STANDARD, check_destinations, plan_destinations, write_result
+from mutatis.cli.destinations import (
+    STANDARD,
+    check_cache,
+    check_destinations,
+    plan_destinations,
+    write_result,
+)
 from mutatis.cli.options import DEFAULTS, Options
 from mutatis.cli.outcome import Journal, print_analysis, tell
+from mutatis.cli.startup import import_lightgbm_alone
 from mutatis.documents import DocumentJob, Translators
 from mutatis.dry_run import Analysis, EchoBackend, Indifferent
 from mutatis.errors import InputError, ModelError
-from mutatis.formats import is_monolingual, read_document
+from mutatis.formats import format_name, is_monolingual, read_document, read_update
+from mutatis.formats.decoding import read_bytes
 from mutatis.formats.pairs import memory_files
 from mutatis.progress import progress_bar
 from mutatis.protocols import Document
@@ -31,6 +39,7 @@ class File:
     destination: Path
     document: Document
     settings: Settings
+    based_on: bytes | None  # the destination as it was read, where the result adds to it
 
     @property
     def in_place(self) -> bool:
@@ -41,6 +50,7 @@ def translate(
     *inputs: Path,
     output: Annotated[str | None, Parameter(alias="-o", allow_leading_hyphen=True)] = None,
     in_place: Switch = False,
+    update: Switch = False,
     replace_drafts: Switch = False,
     trace: Path | None = None,
     report: Path | None = None,
@@ -54,12 +64,14 @@ def translate(
     Parameters
     ----------
     inputs
-        PO, POT, XLIFF, JSON, CSV, TSV or xlsx files. Any other is text, a segment a line.
-        - is standard input.
+        PO, POT, XLIFF, JSON, CSV, TSV or xlsx files. Any other is text, a segment a line. Standard
+        input is `-`; it has the format that the output's name says.
     output
         The file to write, or a folder for several inputs. Default: standard output.
     in_place
         Write the translations into the input files.
+    update
+        For JSON: add only the keys that the output lacks, and learn from those that it has.
     replace_drafts
         Also translate entries that hold an unreviewed draft, such as fuzzy ones.
     trace
@@ -75,15 +87,18 @@ def translate(
     """
     if not inputs:
         raise InputError("name a file to translate, or - for standard input")
-    destinations = (
-        [STANDARD] * len(inputs) if dry_run else plan_destinations(inputs, output, in_place)
-    )
-    files = [_read(*paths, options) for paths in zip(inputs, destinations, strict=True)]
+    destinations = [STANDARD] * len(inputs)
+    if update or not dry_run:
+        destinations = plan_destinations(inputs, output, in_place)
+    files = [_read(*paths, update, options) for paths in zip(inputs, destinations, strict=True)]
     if dry_run:
         return _analyse(files, replace_drafts)
     written = [*destinations, *filter(None, (trace, report))]
     check_destinations(written, _protected(files, options))
+    if options.cache and options.model != "pseudo":
+        check_cache()
     journal = Journal(trace, report)
+    import_lightgbm_alone()
     with closing(Translators(EchoBackend(options) if workers else None)) as translators:
         for file in files:
             translator = translators.get(file.settings)
@@ -91,20 +106,30 @@ def translate(
             _translate_file(file, job, journal, workers, ray_address)
         journal.write(", ".join(path.name for path in inputs), translator)
         journal.summarize(translators.usage)
-    return 0 if journal.complete else 1
+    return 1 if journal.gaps else 0
 
 
-def _read(path: Path, destination: Path, options: Options) -> File:
-    data = sys.stdin.buffer.read() if path == STANDARD else None
-    document = read_document(path, options.source, options.target, data)
+def _read(path: Path, destination: Path, update: bool, options: Options) -> File:
+    data = sys.stdin.buffer.read() if path == STANDARD else read_bytes(path)
+    name = path.with_suffix(destination.suffix) if path == STANDARD else path
+    if update and (format_name(name) != "JSON" or destination == STANDARD):
+        raise InputError(
+            f"{path}: --update fills a JSON file that --output names; "
+            "a file that holds both languages is filled with --in-place"
+        )
+    document = read_document(name, options.source, options.target, data)
     source, target = document.source_language, document.target_language
     stated = replace(options, source=options.source or source, target=options.target or target)
     try:
-        file = File(path, destination, document, build.with_languages(stated)[0])
+        file = File(path, destination, document, build.with_languages(stated)[0], None)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     if file.in_place and is_monolingual(document):
         raise InputError(f"{path}: its translation would replace its source text; name another -o")
+    if file.in_place:
+        return replace(file, based_on=data)
+    if update and destination.is_file() and (old := read_bytes(destination)).strip():
+        return replace(file, document=read_update(document, destination, old), based_on=old)
     return file
 
 
@@ -124,6 +149,7 @@ def _protected(files: Sequence[File], options: Options) -> Iterator[Path]:
 def _translate_file(
     file: File, job: DocumentJob, journal: Journal, workers: int | None, ray_address: str | None
 ) -> None:
+    earlier_gaps = journal.gaps
     with progress_bar(file.path.name, len(job.segments)) as advance:
         if workers:
             from mutatis.distributed import translate_on_ray
@@ -145,9 +171,18 @@ def _translate_file(
     journal.note_unwritten(rendered.unwritten)
     drafts = sum(entry.state == "draft" for entry in file.document.entries)
     if drafts and not job.indexes:
-        tell(f"{file.path}: {drafts:,} drafts are kept; --replace-drafts translates them anew")
-    if kept := write_result(file.destination, rendered.data, file.in_place):
-        tell(f"{file.destination} held other work, which is now in {kept}")
+        tell(f"{file.path}: drafts kept: {drafts:,}; --replace-drafts translates them anew")
+    gaps = journal.gaps - earlier_gaps
+    if kept := write_result(file.destination, rendered.data, gaps, file.based_on):
+        tell(f"{file.destination} held other work, which is now in {kept}{_advice(file)}")
+
+
+def _advice(file: File) -> str:
+    """How to fill only what an existing translation lacks."""
+    if file.based_on is not None or format_name(file.destination) == "text":
+        return ""
+    way = "add --update" if is_monolingual(file.document) else "translate it with --in-place"
+    return f". To fill only its gaps, move it back and {way}."
 
 
 def _analyse(files: Sequence[File], replace_drafts: bool) -> int:

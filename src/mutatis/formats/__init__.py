@@ -10,6 +10,15 @@ PO = (".po", ".pot")
 XLIFF = (".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".mxliff")
 DELIMITED = (".csv", ".tsv", ".tab")
 WORKBOOK = (".xlsx", ".xlsm")
+_NAMES = {
+    **dict.fromkeys(PO, "PO"),
+    **dict.fromkeys(XLIFF, "XLIFF"),
+    **dict.fromkeys(WORKBOOK, "xlsx"),
+    **dict.fromkeys((".tsv", ".tab"), "TSV"),
+    ".csv": "CSV",
+    ".json": "JSON",
+    ".tmx": "TMX",
+}
 
 # Read as lines of text, these would come out ruined.
 _REFUSED = {
@@ -18,6 +27,21 @@ _REFUSED = {
     ".mo": "a compiled catalogue cannot be read; use its PO file, or msgunfmt",
     ".xls": "the old Excel format cannot be read; save it as .xlsx",
 }
+
+
+def format_name(path: Path) -> str:
+    """The format that a file's name promises."""
+    return _NAMES.get(path.suffix.lower(), "text")
+
+
+def read_update(original: Document, path: Path, data: bytes) -> Document:
+    """A JSON original as a document that fills the gaps of its translation in `data`."""
+    from mutatis.formats.json_update import JsonUpdate
+    from mutatis.formats.nested_json import JsonDocument
+
+    if not isinstance(original, JsonDocument):
+        raise InputError(f"{path}: only a JSON file can be updated from its original")
+    return JsonUpdate(original, JsonDocument(path, data, None, None))
 
 
 def is_monolingual(document: Document) -> bool:

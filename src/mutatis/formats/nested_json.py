@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import compress
 from pathlib import Path
 
 from mutatis.errors import InputError
@@ -17,12 +18,23 @@ _NON_ASCII_ESCAPE = re.compile(r"\\u(?!00[0-7])")
 
 
 @dataclass(slots=True)
-class _Value:
+class Value:
+    """Where a value stands in the text."""
+
+    key: str | int | None
+    in_array: bool  # at any depth
     member_start: int  # of its key, if it has one
     start: int
-    end: int = 0
+    end: int
     index: int | None = None  # of its entry
-    children: list["_Value"] = field(default_factory=list)
+    children: list["Value"] = field(default_factory=list)
+
+    def indexes(self) -> Iterator[int]:
+        """Those of all the entries in it."""
+        if self.index is not None:
+            yield self.index
+        for child in self.children:
+            yield from child.indexes()
 
 
 class JsonDocument:
@@ -33,59 +45,49 @@ class JsonDocument:
 
     def __init__(self, path: Path, data: bytes, source: str | None, target: str | None) -> None:
         self.source_language, self.target_language = source, target
-        self._path, self._data = path, data
-        self._text = decode(path, data)
+        self.path, self.data = path, data
+        self.text = decode(path, data)
+        self.escaped = self.text.isascii() and bool(_NON_ASCII_ESCAPE.search(self.text))
         self.entries: list[Entry] = []
         try:
-            json.loads(self._text, parse_int=str)
+            json.loads(self.text, parse_int=str)
         except json.JSONDecodeError as error:
             raise InputError(f"{path}, line {error.lineno}: not valid JSON: {error.msg}") from error
         except RecursionError:
             raise self._too_deep() from None
-        tokens = _TOKEN.finditer(self._text)
-        self._root = self._read(next(tokens), tokens, ())
+        tokens = _TOKEN.finditer(self.text)
+        self.root = self._read(next(tokens), tokens, ())
 
     def render(self, fills: Mapping[int, Fill]) -> Rendered:
         kept, notices = writable(self.entries, fills)
-        unwritten = len(fills) - len(kept)
-        escaped = self._text.isascii() and bool(_NON_ASCII_ESCAPE.search(self._text))
-        edits: list[Edit] = []
-        pending = [(self._root, False)]
-        while pending:
-            value, in_array = pending.pop()
-            if value.index is None:
-                in_array = in_array or self._text[value.start] == "["
-                stay = [
-                    in_array or child.index is None or child.index in kept
-                    for child in value.children
-                ]
-                edits += _removals(value, stay)
-                pending += [
-                    (child, in_array)
-                    for child, stays in zip(value.children, stay, strict=True)
-                    if stays
-                ][::-1]
-            elif value.index in kept:
-                edits.append(
-                    (
-                        value.start,
-                        value.end,
-                        json.dumps(kept[value.index].text, ensure_ascii=escaped),
-                    )
-                )
-            else:
-                place = self.entries[value.index].place
-                notices.append(f"{place}: keeps its source text, since it cannot be left out")
-        return Rendered(
-            encode_like(self._data, splice(self._text, edits)), tuple(notices), unwritten
-        )
+        text = splice(self.text, self.edits(self.root, kept, self.escaped, notices))
+        return Rendered(encode_like(self.data, text), tuple(notices), len(fills) - len(kept))
+
+    def edits(
+        self, value: Value, kept: Mapping[int, Fill], escaped: bool, notices: list[str]
+    ) -> Iterator[Edit]:
+        """What turns a value into its translation."""
+        if value.index is None:
+            stay = [
+                child.in_array or child.index is None or child.index in kept
+                for child in value.children
+            ]
+            yield from _removals(value, stay)
+            for child in compress(value.children, stay):
+                yield from self.edits(child, kept, escaped, notices)
+        elif value.index in kept:
+            yield value.start, value.end, json.dumps(kept[value.index].text, ensure_ascii=escaped)
+        else:
+            place = self.entries[value.index].place
+            notices.append(f"{place}: keeps its source text, since it cannot be left out")
 
     def _read(
         self, token: re.Match[str], tokens: Iterator[re.Match[str]], keys: tuple[str | int, ...]
-    ) -> _Value:
+    ) -> Value:
         if len(keys) > MAX_DEPTH:
             raise self._too_deep()
-        value = _Value(token.start(), token.start(), token.end())
+        in_array = int in map(type, keys)
+        value = Value(keys[-1] if keys else None, in_array, token.start(), *token.span())
         if token[0] in ("{", "["):
             while (first := next(tokens))[0] not in ("}", "]"):
                 if token[0] == "[":
@@ -102,10 +104,10 @@ class JsonDocument:
         return value
 
     def _too_deep(self) -> InputError:
-        return InputError(f"{self._path}: values are nested more than {MAX_DEPTH} deep")
+        return InputError(f"{self.path}: values are nested more than {MAX_DEPTH} deep")
 
 
-def _removals(parent: _Value, stay: list[bool]) -> Iterator[Edit]:
+def _removals(parent: Value, stay: list[bool]) -> Iterator[Edit]:
     """Each member goes with the comma after it; the last ones go with the comma before them."""
     members = parent.children
     if all(stay):

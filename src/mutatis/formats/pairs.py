@@ -63,9 +63,8 @@ def stated_languages(path: Path) -> Languages:
     if path.is_dir():
         stated = [stated_languages(file) for file in _files_in(path) if _is_memory(file)]
         sources, targets = ({pair[side] for pair in stated} - {None} for side in (0, 1))
-        return sources.pop() if len(sources) == 1 else None, targets.pop() if len(
-            targets
-        ) == 1 else None
+        source, target = (codes.pop() if len(codes) == 1 else None for codes in (sources, targets))
+        return source, target
     if suffix == ".tmx":
         from mutatis.formats.tmx import tmx_languages
 

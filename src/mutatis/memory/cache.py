@@ -29,6 +29,10 @@ LOCK = "lock"
 KEEP_DAYS = 30
 ALIGNMENT = 8
 CHECKSUM_BYTES = 8
+_NOT_CACHED = (
+    "The memory's index is not cached, so the next run builds it again (%s). "
+    "MUTATIS_CACHE names another folder for it."
+)
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +42,7 @@ class ArrayCache:
 
     def __init__(self, name: str) -> None:
         self._name = _digest(name)
+        self._warned = False
 
     def get(self, part: str, key: str, build: Callable[[], Arrays]) -> Arrays:
         """The part as it was stored under this key, or else newly built and stored."""
@@ -54,20 +59,24 @@ class ArrayCache:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 stack.enter_context(FileLock(path.with_name(LOCK)))
             except OSError as error:
-                _warn(error)
+                self._warn(error)
             else:  # the run that held the lock before this one may have built it
-                return _load(path, key) or _store(path, key, build())
+                return _load(path, key) or self._store(path, key, build())
         return build()
 
+    def _store(self, path: Path, key: str, arrays: Arrays) -> Arrays:
+        with suppress(OSError):  # Windows keeps a file that another run has mapped
+            _remove_stale(path)
+        try:
+            write_atomically(path, _serialize(arrays, key))
+        except InputError as error:
+            self._warn(error)
+        return _load(path, key) or arrays
 
-def _store(path: Path, key: str, arrays: Arrays) -> Arrays:
-    with suppress(OSError):  # tidying may fail: Windows keeps a file that another run has mapped
-        _remove_stale(path)
-    try:
-        write_atomically(path, _serialize(arrays, key))
-    except InputError as error:
-        _warn(error)
-    return _load(path, key) or arrays
+    def _warn(self, error: Exception) -> None:
+        if not self._warned:
+            log.warning(_NOT_CACHED, error)
+        self._warned = True
 
 
 def _remove_stale(path: Path) -> None:
@@ -114,7 +123,3 @@ def _load(path: Path, key: str) -> Arrays | None:
 
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:32]
-
-
-def _warn(error: Exception) -> None:
-    log.warning("The memory's index is not cached, so the next run builds it again: %s", error)
