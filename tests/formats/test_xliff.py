@@ -251,3 +251,19 @@ def test_files_of_other_languages_are_left_alone(parse):
 def test_bad_xml_is_refused(parse, text, message):
     with pytest.raises(InputError, match=message):
         parse("a.xlf", text)
+
+
+@pytest.mark.parametrize(("language", "branches"), [("pl", 4), ("de", 2), ("ja", 1)])
+def test_an_angular_plural_gets_the_targets_branches(cli, save, language, branches):
+    count = '<x id="INTERPOLATION" equiv-text="{{n}}"/>'
+    source = f"<source>{{VAR_PLURAL, plural, one {{{count} oar}} other {{{count} oars}}}}</source>"
+    path = save("a.xlf", unit(source).replace('target-language="de"', ""))
+    result = cli("translate", path, "--in-place", "--to", language, "--model", "pseudo")
+    target = path.read_text().partition("<target")[2]
+    assert result.returncode == 0 and target.count(count) == target.count("óáŕ") >= branches
+    assert cli("check", path).returncode == 0
+
+
+def test_the_added_target_language_is_a_language_tag(parse):
+    text = version2("<segment><source>a</source></segment>", languages='srcLang="en"')
+    assert b'trgLang="pt-BR"' in parse("a.xlf", text, target="pt_BR").render({0: Fill("b")}).data

@@ -11,6 +11,8 @@ from typing import Literal, Protocol, Self
 
 TAG = re.compile(r'<x id="[0-9]+"/>|<g id="[0-9]+">|</g>')
 
+# Each language has its own number of plural branches, and Angular repeats a code in each.
+_PLURAL = re.compile(r"\{\s*\w+\s*,\s*(?:plural|selectordinal)\s*,")
 _WRAPPERS = {"g", "pc", "mrk", "hi"}
 _OPENERS = {"bpt", "bx", "sc"}
 _CLOSERS = {"ept", "ex", "ec"}
@@ -76,15 +78,24 @@ def as_texts(source: list[Piece], target: list[Piece]) -> tuple[str, str, dict[s
     codes = _leading(source)
     for number, code in enumerate(codes, 1):
         code.number = number
+    if codes and _PLURAL.search(_join(source)):
+        numbers = {(_identity(code), code.text): code.number for code in reversed(codes)}
+        for code in (*codes, *_leading(target)):
+            code.number = numbers.get((_identity(code), code.text), 0)
     _align(codes, _leading(target))
     return _join(source), _join(target), {_tag(code): code for code in codes}
 
 
-def resolve(text: str, codes: dict[str, Code]) -> list[Piece] | None:
-    """The pieces of a translation; None unless it has each code once, properly nested."""
+def resolve(text: str, codes: dict[str, Code], unique_ids: bool) -> list[Piece] | None:
+    """The pieces of a translation; None unless it has each code once, properly nested.
+
+    In a plural message a code may go with its branch and, without `unique_ids`, be repeated.
+    """
     if not codes:
         return [text]
+    is_plural = bool(_PLURAL.search(text))
     unused = dict(codes)
+    spare = codes if is_plural and not unique_ids else {}
     opened: list[Code] = []
     pieces: list[Piece] = []
     for index, part in enumerate(re.split(f"({TAG.pattern})", text)):
@@ -92,12 +103,12 @@ def resolve(text: str, codes: dict[str, Code]) -> list[Piece] | None:
             pieces.append(part)
         elif part == "</g>" and opened:
             pieces.append(opened.pop())
-        elif code := unused.pop(part, None):
+        elif code := unused.pop(part, spare.get(part)):
             pieces.append(code)
             opened += [code.partner] if code.partner else []
         else:
             return None
-    return None if unused or opened else pieces
+    return None if opened or (unused and not is_plural) else pieces
 
 
 def _flatten(parent: Element, protected: set[str | None]) -> Iterator[Piece]:

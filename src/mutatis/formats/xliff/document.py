@@ -47,20 +47,21 @@ class XliffDocument:
             written = {}
             for index in indexes:
                 place = self._owners[index][2]
-                pieces = resolve(kept[index].text, unit.codes[place]) or []
+                pieces = resolve(kept[index].text, unit.codes[place], self._is_version2) or []
                 written[place] = replace(kept[index], text=markup(self._tree, pieces))
             edits += unit.edits(self._tree, written)
         for holder, key in {
             self._language_holder(self._owners[index][0], "target") for index in kept
         }:
             if self.target_language and not holder.get(key):
-                edits.append(self._tree.set_attributes(holder, {key: self.target_language}))
+                tag = recognize(self.target_language) or self.target_language  # pt_BR is no tag
+                edits.append(self._tree.set_attributes(holder, {key: tag}))
         return Rendered(self._tree.render(edits), (*self._notices, *notices), unwritten)
 
     def _objection(self, index: int, text: str) -> str | None:
         _, unit, place = self._owners[index]
         codes = unit.codes[place]
-        if resolve(text, codes) is None:
+        if resolve(text, codes, self._is_version2) is None:
             return "its inline tags are not those of the source"
         # Trados wants a second copy of the locked text's own unit, for the target to point at.
         if any((code.attribute("xid") or "").startswith("lockTU") for code in codes.values()):
