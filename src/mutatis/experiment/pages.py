@@ -81,6 +81,7 @@ def _flat(row: Result) -> dict[str, Any]:
         "memory_pairs": run.memory_pairs,
         **row.scored.totals,
         **dict(zip(("bleu_low", "bleu_high"), row.scored.resampled.bleu_interval, strict=True)),
+        "segment_bleu": fmean(row.scored.by_segment["bleu"]),
         **row.p_values,
         "length_ks": lengths.distance,
         "length_ks_p": lengths.p,

@@ -51,7 +51,7 @@ def _cost(cost: Cost | None) -> list[str]:
 def _quality(results: Results, data: Data) -> Table:
     """The first paper's table 1."""
     header = ["System", "Examples", *(METRICS[metric] for metric in results.metrics)]
-    header += ["BLEU, 95%", "p, t-test", "p, bootstrap", "Calls", *COST_COLUMNS]
+    header += ["BLEU, 95%", "Segment BLEU", "p, t-test", "p, bootstrap", "Calls", *COST_COLUMNS]
     rows = []
     for system in results.experiment.config.systems:
         if (row := results.find(data, system.name)) is None:
@@ -64,6 +64,7 @@ def _quality(results: Results, data: Data) -> Table:
                 f"{fmean(row.run.examples):.1f}",
                 *(_score(row, metric) for metric in results.metrics),
                 "{:.1f}–{:.1f}".format(*row.scored.resampled.bleu_interval),
+                f"{fmean(row.scored.by_segment['bleu']):.2f}",
                 *tests,
                 f"{row.run.calls:,}",
                 *_cost(row.run.cost),
@@ -72,6 +73,7 @@ def _quality(results: Results, data: Data) -> Table:
     notes = [
         *_marks(results),
         "95%: the bootstrap's confidence interval.",
+        "Segment BLEU: the mean of the segments' scores, which is what the t-test compares.",
         "p: of BLEU against the baseline. Examples: the mean number in the winning prompt.",
         "Calls and time include trials on development pairs, and leave out loading and training.",
         ESTIMATES,
