@@ -209,7 +209,7 @@ class PackedEngine:
 
 def _choices(logits: torch.Tensor) -> tuple[list[float], list[int]]:
     """Each row's best log-probability and token."""
-    logprobs, tokens = [], []
+    logprobs, tokens = list[float](), list[int]()
     for rows in torch.split(logits, 16):  # few enough to stay in the processor's cache
         scores = rows.log_softmax(-1, dtype=torch.float32)
         logprobs += scores.amax(-1).tolist()
