@@ -3,7 +3,7 @@
     python scripts/build_weights.py DATA
 
 DATA holds it/{memory,dev} and law/memory as German-English Moses files. No test set is read, and
-the Koran domain is left out, so that it can show how the weights do on a domain that is new to them.
+the Koran domain is left out, so that it can show how the weights do on a new domain.
 """
 
 import argparse

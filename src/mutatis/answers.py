@@ -56,7 +56,7 @@ class AnswerStore:
             query = "SELECT outputs FROM answers WHERE key = ?"
             row = self._db.execute(query, (self._key(request),)).fetchone()
         with suppress(TypeError, ValueError):  # no row, or a damaged one, which is asked for again
-            return Completion(tuple(Output(*fields) for fields in json.loads(row[0])), cached=True)
+            return Completion(tuple(Output(*fields) for fields in json.loads(row[0])))
         return None
 
     def put(self, answered: Sequence[tuple[Request, Completion]]) -> None:

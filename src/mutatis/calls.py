@@ -81,6 +81,10 @@ class Caller:
             self._capped = self.usage.tokens + self._reserved(unsent) > self._cap
         return self._capped
 
+    def forget(self, requests: Sequence[Request]) -> None:
+        if self._store:
+            self._store.forget(requests)
+
     def collect(self) -> None:
         """Counts and stores the answers that have arrived."""
         answered = []

@@ -21,9 +21,9 @@ from mutatis.prompts import Brief
 from mutatis.protocols import Backend
 from mutatis.quality.estimator import Estimator
 from mutatis.scheduler import Scheduler
-from mutatis.search.policy import Task
+from mutatis.search.policy import Task, noting
 from mutatis.settings import Settings, cache_folder
-from mutatis.types import Pair, Segment, Translation
+from mutatis.types import Pair, Request, Segment, Translation
 from mutatis.workbench import Tools
 
 Progress = Callable[[float], None]
@@ -189,7 +189,11 @@ class Translator:
             yield future
 
     def _counted(self, order: Order) -> Task[Translation]:
-        translation = yield from self.pipeline.translate(order)
+        needs: list[object] = []
+        translation = yield from noting(self.pipeline.translate(order), needs)
+        if self.info.remote and translation.error and translation.candidates:
+            # Nothing but broken answers may be a server's passing fault, so a rerun asks anew.
+            self._caller.forget([need for need in needs if isinstance(need, Request)])
         self.usage.reused += translation.stop == "exact"
         return translation
 

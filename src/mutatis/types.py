@@ -114,7 +114,6 @@ class Completion:
     outputs: tuple[Output, ...]
     prompt_tokens: int = 0
     completion_tokens: int = 0
-    cached: bool = False  # read from the store of earlier answers, so free
 
 
 @dataclass(frozen=True, slots=True)

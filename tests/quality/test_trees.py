@@ -113,25 +113,9 @@ def test_adapt_calibrates_the_score_and_knows_its_model_and_languages(cli, tmp_p
         return answer(" ".join(WORDS[word] for word in source.split()))
 
     with serving(perfect) as server:
-        settings = {
-            "memory": "m.tsv",
-            "source": "de",
-            "target": "en",
-            "model": "m",
-            "api_base": server.url,
-        }
-        options = [
-            "--memory",
-            "m.tsv",
-            "--from",
-            "de",
-            "--to",
-            "en",
-            "--model",
-            "m",
-            "--api-base",
-            server.url,
-        ]
+        settings = {"memory": "m.tsv", "source": "de", "target": "en", "model": "m"}
+        settings["api_base"] = server.url
+        options = f"--memory m.tsv --from de --to en --model m --api-base {server.url}".split()
         result = cli("adapt", *options, "-o", "adapted")
         assert result.returncode == 0 and "On 30 pairs kept apart" in result.stdout
         with (
@@ -140,7 +124,7 @@ def test_adapt_calibrates_the_score_and_knows_its_model_and_languages(cli, tmp_p
         ):
             before, after = (t.translate(["Hund alt Baum rot Boot"])[0] for t in (general, adapted))
         assert (general.calibrated, adapted.calibrated) == (False, True)
-        assert after.text == "dog old tree red boat" and after.score > max(before.score, 70)
+        assert after.text == "dog old tree red boat" and before.score < 90 < after.score
         for changed in ({"model": "other"}, {"source": "en", "target": "de"}):
             with pytest.raises(InputError, match="was adapted to"):
                 Translator(**settings | changed, estimator="adapted")

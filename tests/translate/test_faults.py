@@ -44,6 +44,21 @@ def test_a_failed_run_keeps_the_better_output_of_an_earlier_one(cli, reply):
     assert statuses == [1, 1] and [p.read_text() for p in Path().glob("out.txt.*")] == [earlier]
 
 
+def test_a_server_that_has_recovered_is_asked_again_for_what_it_broke(cli):
+    broken = {LINES[0]}
+
+    def script(call):
+        text = call.body["messages"][-1]["content"].partition(": ")[2]
+        return answer("The", "length") if text in broken else shout(call)
+
+    with serving(script) as server:
+        assert cli(*remote(server)).returncode == 1
+        broken.clear()
+        second = cli(*remote(server))
+    assert second.stdout.splitlines() == [line.upper() for line in LINES]
+    assert "1 model call (and 1 stored answer)" in second.stderr
+
+
 def test_an_edit_made_during_the_run_is_kept(cli):
     Path("in.tsv").write_text("de\ten\nEiche\t\n")
 

@@ -1,11 +1,15 @@
 """What this machine's processors can do: the device, the number formats and the free memory."""
 
+import ctypes
+import platform
+
 import psutil
 import torch
 
 from mutatis.settings import Precision
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # glibc's malloc.h
 
 
 def device() -> str:
@@ -29,11 +33,26 @@ def has_int8() -> bool:
     return device() == "cpu" and vnni and hasattr(torch.ops.onednn, "qlinear_prepack")
 
 
+def workers_and_threads() -> tuple[int, int]:
+    """Small products divide badly among a CPU's threads, so whole batches run side by side."""
+    cores = torch.get_num_threads()
+    threads = max(1, min(4, cores // 2))
+    return min(8, cores // threads), threads
+
+
 def free_memory() -> int:
     """Bytes that are free on the device."""
     if device() == "cuda":
         return torch.cuda.mem_get_info()[0]
     return int(psutil.virtual_memory().available)
+
+
+def keep_freed_memory() -> None:
+    """Otherwise each step's activations go back to the system, and fault in again page by page."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(M_MMAP_MAX, 0)
+        libc.mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
 
 
 def _cpu_has(*features: str) -> bool:

@@ -136,7 +136,8 @@ def _read(path: Path, destination: Path, update: bool, options: Options) -> File
 def _protected(files: Sequence[File], options: Options) -> Iterator[Path]:
     """The files that this run reads, and was not asked to change."""
     changed = {file.path.resolve() for file in files if file.in_place}
-    read = [*options.glossary, *map(Path, filter(None, (options.references, options.template)))]
+    named = (*options.glossary, options.references, options.template)
+    read = [Path(name) for name in named if name]
     for file in files:
         read.append(file.path)
         _, source, target = build.with_languages(file.settings)

@@ -5,7 +5,8 @@ the model or the estimator, so that the scheduler can serve many segments' needs
 """
 
 from collections.abc import Callable, Generator, Sequence
-from typing import Any, NamedTuple, Protocol, TypeVar
+from contextlib import closing
+from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 from mutatis.errors import RequestError
 from mutatis.types import Candidate, Match
@@ -49,6 +50,19 @@ class Bench(Protocol):
 
 
 Policy = Callable[[Bench], Task[Outcome]]
+
+
+def noting(task: Task[T], needs: list[Any]) -> Task[T]:
+    """The task, with everything that it asks for added to `needs`."""
+    answers: Any = None
+    with closing(task):
+        while True:
+            try:
+                asked = task.send(answers)
+            except StopIteration as finished:
+                return cast(T, finished.value)
+            needs += asked
+            answers = yield asked
 
 
 def together(tasks: Sequence[Task[T]]) -> Task[list[T]]:

@@ -18,8 +18,8 @@ def guided_asks(bench: Bench, examples: int) -> list[Ask]:
     several = complementary(bench.source, matches, examples)
     return [
         Ask("closest", tuple(matches[: min(1, examples)]), 4, guided=True),
-        Ask("zero-shot", (), 2, guided=True),
-        Ask("complementary", several, 2, guided=True),
+        Ask("zero-shot", (), guided=True),
+        Ask("complementary", several, guided=True),
     ]
 
 

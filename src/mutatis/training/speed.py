@@ -1,15 +1,10 @@
 """Where a model trains, and the settings that make it quick there."""
 
-import ctypes
-import platform
-
 import torch
 from transformers import PreTrainedModel
 from transformers.activations import NewGELUActivation
 
 from mutatis.backends import hardware
-
-M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # glibc's malloc.h
 
 
 def dtype() -> torch.dtype:
@@ -26,16 +21,8 @@ def prepare(model: PreTrainedModel) -> None:
     if hardware.device() == "cpu":
         # The fused kernel's backward pass is several times slower on short texts.
         model.set_attn_implementation("eager")
-        _keep_freed_memory()
+        hardware.keep_freed_memory()
     for module in list(model.modules()):
         for name, child in module.named_children():
             if isinstance(child, NewGELUActivation):  # the same function, in one kernel for eight
                 setattr(module, name, torch.nn.GELU(approximate="tanh"))
-
-
-def _keep_freed_memory() -> None:
-    """Otherwise each step's activations go back to the system, and fault in again page by page."""
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
-        libc.mallopt(M_MMAP_MAX, 0)
-        libc.mallopt(M_TRIM_THRESHOLD, 2**31 - 1)

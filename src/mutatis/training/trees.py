@@ -27,6 +27,7 @@ _PARAMETERS = {
 }
 ROUNDS = 300
 FURTHER_ROUNDS = 100  # on top of an earlier estimator's
+SLOPE_PRIOR = 4000.0  # holds a slope near 1, with the weight of ten rows that lie 20 points out
 
 
 class Sample(NamedTuple):
@@ -70,13 +71,24 @@ def fit_trees(
             start.ranker if start else None,
         )
     picks = [int(np.argmax(ranker.predict(s.features, num_threads=1))) for s in samples]
-    rater = _boost(
-        np.vstack([sample.features[pick] for sample, pick in zip(samples, picks, strict=True)]),
-        np.array([sample.bleu[pick] for sample, pick in zip(samples, picks, strict=True)]),
-        None,
-        start.rater if start else None,
-    )
-    return TreeEstimator(ranker, rater)
+    winners = np.vstack([s.features[pick] for s, pick in zip(samples, picks, strict=True)])
+    bleus = np.array([s.bleu[pick] for s, pick in zip(samples, picks, strict=True)])
+    rescaled = _rescaled(start.rater, winners, bleus) if start else None
+    return TreeEstimator(ranker, _boost(winners, bleus, None, rescaled))
+
+
+def _rescaled(booster: lightgbm.Booster, features: Floats, labels: Floats) -> lightgbm.Booster:
+    """A copy with the labels' level and spread. Further trees would mend neither on few rows."""
+    guesses = np.asarray(booster.predict(features, num_threads=1))
+    centred = guesses - guesses.mean()
+    slope = max(0.0, (centred @ labels + SLOPE_PRIOR) / (centred @ centred + SLOPE_PRIOR))
+    offset = labels.mean() - slope * guesses.mean()
+    copy = lightgbm.Booster(model_str=booster.model_to_string())
+    for number, tree in enumerate(copy.dump_model()["tree_info"]):
+        for leaf in range(tree["num_leaves"]):
+            value = slope * copy.get_leaf_output(number, leaf) + offset * (number == 0)
+            copy.set_leaf_output(number, leaf, value)
+    return copy
 
 
 def _boost(

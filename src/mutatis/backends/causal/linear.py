@@ -1,5 +1,6 @@
 """Linear layers that are faster or smaller on a CPU than plain ones."""
 
+import threading
 from collections.abc import Sequence
 from functools import cache, partial
 from typing import Any
@@ -70,6 +71,14 @@ def _calibrate(model: Any, tokens: list[int]) -> list[tuple[torch.Tensor, list[s
     return groups
 
 
+class _LastProduct(threading.local):
+    """The outputs that their layers have yet to fetch. Batches may run side by side."""
+
+    def __init__(self) -> None:
+        self.inputs: torch.Tensor | None = None
+        self.unread: dict[int, torch.Tensor] = {}
+
+
 class _Int8Product:
     """The layers that read one input, such as query, key and value, as one oneDNN product.
 
@@ -91,14 +100,14 @@ class _Int8Product:
             start = place.stop
         self._weight = torch.ops.onednn.qlinear_prepack(rounded, None)
         self._zeros = torch.zeros(len(self._scales), dtype=torch.long)
-        self._inputs: torch.Tensor | None = None
-        self._unread: dict[int, torch.Tensor] = {}
+        self._last = _LastProduct()
 
     def output(self, index: int, inputs: torch.Tensor) -> torch.Tensor:
-        if inputs is not self._inputs or index not in self._unread:
-            self._unread = dict(enumerate(self._multiply(inputs).split_with_sizes(self._sizes, -1)))
-        output = self._unread.pop(index)
-        self._inputs = inputs if self._unread else None
+        last = self._last
+        if inputs is not last.inputs or index not in last.unread:
+            last.unread = dict(enumerate(self._multiply(inputs).split_with_sizes(self._sizes, -1)))
+        output = last.unread.pop(index)
+        last.inputs = inputs if last.unread else None
         return output
 
     def _multiply(self, inputs: torch.Tensor) -> Any:

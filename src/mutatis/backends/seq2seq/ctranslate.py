@@ -1,6 +1,5 @@
 """Running a model with CTranslate2, after a one-time conversion."""
 
-import os
 import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 import ctranslate2
 from filelock import FileLock
 
-from mutatis.backends import pretrained
+from mutatis.backends import hardware, pretrained
 from mutatis.backends.seq2seq.runner import Decoded, Row, batches
 from mutatis.settings import Precision, cache_folder
 
@@ -29,17 +28,15 @@ class CTranslateRunner:
     def __init__(self, model: str, numbers: str, tokenizer: Any, start: list[int]) -> None:
         self._tokenizer = tokenizer
         self._start = self._spell(start)
-        cores = int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 1)
-        # Small products divide badly among threads, so whole batches run side by side.
-        threads = max(1, min(4, cores // 2))
-        self._workers = min(8, cores // threads)
+        self._workers, threads = hardware.workers_and_threads()
         self._translator = _load(model, numbers, inter_threads=self._workers, intra_threads=threads)
+        hardware.keep_freed_memory()
 
     def _spell(self, tokens: list[int]) -> list[str]:
         return list(self._tokenizer.convert_ids_to_tokens(tokens))
 
     def generate(self, rows: Sequence[Row]) -> list[list[Decoded]]:
-        running = {}
+        running: dict[int, Any] = {}
         for beams, batch in self._batches(rows):
             results = self._translator.translate_batch(
                 [self._spell(rows[i].prompt) for i in batch],

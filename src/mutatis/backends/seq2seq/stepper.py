@@ -44,12 +44,13 @@ AttentionMaskInterface.register(ATTENTION, eager_mask)
 
 
 class DecoderStepper:
+    _cache: Any = None
+
     def __init__(self, model: Any, encoded: Tensor, mask: Tensor, start: list[int]) -> None:
         self._model = model
         self._encoded = encoded  # [segment, prompt token, hidden]
         self._mask = mask[:, None, None].to(encoded.dtype).log()
         self._segments = list(range(len(encoded)))  # of each hypothesis
-        self._cache: Any = None
         for token in start:
             self._step([token] * len(encoded))
         for layer in self._cache.cross_attention_cache.layers:  # else each product would copy them

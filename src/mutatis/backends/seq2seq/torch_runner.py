@@ -1,6 +1,7 @@
 """Running a model with transformers: guided, on a GPU, in bf16, or where CTranslate2 cannot."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import torch
@@ -21,12 +22,18 @@ from mutatis.settings import Precision
 # An encoder pass is efficient at a few hundred tokens, and more would only add padding.
 # A decoder step reads all the weights for one token a row, so it wants many rows.
 ENCODER_TOKENS = {"cpu": 768, "cuda": 16384}
-DECODER_ROWS = {"cpu": 96, "cuda": 256}
-DECODER_TOKENS = {"cpu": 14000, "cuda": 65536}
+DECODER_ROWS = {"cpu": 64, "cuda": 256}
+DECODER_TOKENS = {"cpu": 7000, "cuda": 65536}
+FEWEST_ROWS = 12  # below this, a step is mostly Python, which no second worker can share
 
 
 def runs_in_int8(precision: Precision) -> bool:
     return precision in ("auto", "int8") and hardware.has_int8()
+
+
+def _limit_threads(count: int) -> None:
+    torch.get_num_threads()  # a thread's first call sets its count anew
+    torch.set_num_threads(count)
 
 
 class _Echoing(torch.nn.Module):
@@ -43,6 +50,8 @@ class _Echoing(torch.nn.Module):
 class TorchRunner:
     def __init__(self, model: str, precision: Precision, start: list[int]) -> None:
         self._device = hardware.device()
+        on_cpu = self._device == "cpu"
+        self._workers, self._threads = hardware.workers_and_threads() if on_cpu else (1, 1)
         dtype = hardware.float_dtype(precision)
         with pretrained.loading(model):
             self._model: Any = AutoModelForSeq2SeqLM.from_pretrained(
@@ -81,23 +90,42 @@ class TorchRunner:
                 states[i] = row[: sizes[i]]
         return pad_sequence([states[i] for i in sizes], batch_first=True), mask
 
-    @torch.inference_mode()
     def generate(self, rows: Sequence[Row]) -> list[list[Decoded]]:
+        planned = list(self._plan(rows))
+        work = [[rows[i] for i in batch] for batch in planned]
         answers: dict[int, list[Decoded]] = {}
+        for batch, decoded in zip(planned, self._decode_all(work), strict=True):
+            answers.update(zip(batch, decoded, strict=True))
+        return [answers[i] for i in range(len(rows))]
+
+    def _plan(self, rows: Sequence[Row]) -> Iterator[list[int]]:
         for guide in dict.fromkeys(row.guide for row in rows):
             # Every step reads the prompts' states, padding too, and long prompts run long.
             sizes = {
                 i: len(row.prompt) + row.limit for i, row in enumerate(rows) if row.guide == guide
             }
-            for batch in batches(sizes, DECODER_ROWS[self._device], DECODER_TOKENS[self._device]):
-                chosen = [rows[i] for i in batch]
-                encoded, mask = self._encode([row.prompt for row in chosen])
-                stepper = DecoderStepper(self._model, encoded, mask, self._start)
-                evidence = [row.evidence for row in chosen if row.evidence]
-                steering = guide and Steering(load_guide(guide), evidence, encoded.device)
-                decoded = beam_search(stepper, steering or None, chosen, self._end)
-                answers.update(zip(batch, decoded, strict=True))
-        return [answers[i] for i in range(len(rows))]
+            share = max(FEWEST_ROWS, -(-len(sizes) // self._workers))
+            most = min(DECODER_ROWS[self._device], share)
+            yield from batches(sizes, most, DECODER_TOKENS[self._device])
+
+    def _decode_all(self, work: Sequence[Sequence[Row]]) -> list[list[list[Decoded]]]:
+        if min(len(work), self._workers) < 2:
+            return list(map(self._decode, work))
+        cores = torch.get_num_threads()
+        pool = ThreadPoolExecutor(self._workers, "decoder", _limit_threads, (self._threads,))
+        try:
+            return list(pool.map(self._decode, work))
+        finally:
+            pool.shutdown(cancel_futures=True)
+            torch.set_num_threads(cores)  # the last count that was set is that of any new thread
+
+    @torch.inference_mode()
+    def _decode(self, rows: Sequence[Row]) -> list[list[Decoded]]:
+        encoded, mask = self._encode([row.prompt for row in rows])
+        stepper = DecoderStepper(self._model, encoded, mask, self._start)
+        guide, evidence = rows[0].guide, [row.evidence for row in rows if row.evidence]
+        steering = Steering(load_guide(guide), evidence, encoded.device) if guide else None
+        return beam_search(stepper, steering, rows, self._end)
 
     @torch.no_grad()
     def teach(
