@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from mutatis.checks import Layout, split, split_around_placeholders
+from mutatis.checks import Layout, split, split_around_placeholders, too_long
 from mutatis.errors import BudgetError, ContextError, RequestError
 from mutatis.memory import Memory
 from mutatis.memory.duplicates import is_duplicate
@@ -41,6 +41,9 @@ class Pipeline:
 
     def translate(self, order: Order) -> Task[Translation]:
         segment = order.segment
+        if excess := too_long(segment.text):
+            error = f"the segment is too long: {excess}"
+            return Translation(segment.text, "", None, "failed", error=error)
         may_reuse = self.reuse and not order.hidden
         if may_reuse and (reused := reuse_exact(segment, order.memory, self.tools.checker)):
             return reused

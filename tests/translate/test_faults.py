@@ -45,11 +45,11 @@ def test_a_failed_run_keeps_the_better_output_of_an_earlier_one(cli, reply):
 
 
 def test_a_server_that_has_recovered_is_asked_again_for_what_it_broke(cli):
-    broken = {LINES[0]}
+    broken = ["Tank"]
 
     def script(call):
         text = call.body["messages"][-1]["content"].partition(": ")[2]
-        return answer("The", "length") if text in broken else shout(call)
+        return answer("The", "length") if any(word in text for word in broken) else shout(call)
 
     with serving(script) as server:
         assert cli(*remote(server)).returncode == 1

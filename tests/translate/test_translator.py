@@ -32,6 +32,15 @@ def test_the_python_api(tmp_path):
     assert new.text.endswith(" %s") and "Hallo" not in new.text and 0 < new.score < 100
 
 
+def test_a_segment_past_the_limit_fails_alone_and_costs_nothing():
+    translator = translator_for(shout, method="zero-shot")
+    long, short = translator.translate(["Ein Satz. " * 10_001, NEW])
+    assert long.error == "the segment is too long: 100,010 characters, and the limit is 100,000"
+    assert short.text == NEW.upper() and translator.usage.calls == 1
+    (finding,) = translator.pipeline.tools.checker.check(Segment(long.source), "A sentence.")
+    assert finding.hard and "too long to check" in finding.message
+
+
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=25)
 @given(st.lists(st.sampled_from(["eins", "zwei", "drei", "vier", "fehler", "", "  "]), max_size=30))
 def test_each_answer_lands_on_its_own_text_and_is_paid_once(texts):

@@ -25,6 +25,8 @@ CHECKS = (
     "chatter", "numbers", "glossary", "max-length",
 )  # fmt: skip
 
+LONGEST_SEGMENT = 100_000  # characters; the GPL has a third of that
+
 _CODE = re.compile(r"[%{}$~#<&_[]")
 _MOST_SELECTORS = 20  # whose branches are checked for tags; each costs a pass over the message
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -58,6 +60,8 @@ class Checker:
         """What is wrong with the translation, hard findings first."""
         if not target.strip() and segment.text.strip():
             return (Finding("empty", "the translation is empty", True),)
+        if excess := too_long(segment.text) or too_long(target, 4 * LONGEST_SEGMENT):
+            return (Finding("length", f"too long to check: {excess}", True),)
         findings = [*_check_space(segment.text, target), *_check_size(segment, target)]
         if icu.has_choice(segment.text) or icu.has_choice(target):
             findings += self._check_message(segment, target)
@@ -115,6 +119,10 @@ class Checker:
             if not any(is_used(term, target) for term in terms):
                 wanted = "' or '".join(term.target for term in terms)
                 yield Finding("glossary", f"'{terms[0].source}' should be '{wanted}'", False)
+
+
+def too_long(text: str, limit: int = LONGEST_SEGMENT) -> str | None:
+    return f"{len(text):,} characters, and the limit is {limit:,}" if len(text) > limit else None
 
 
 @lru_cache(maxsize=256)

@@ -1,13 +1,11 @@
 """`mutatis adapt`."""
 
 from mutatis.cli.options import DEFAULTS, Options, Output
-from mutatis.cli.training import describe
+from mutatis.cli.training import SIGNIFICANT, describe
 from mutatis.errors import InputError
 from mutatis.training.adapt import adapt as run_adapt
 from mutatis.training.budget import Budget
 from mutatis.training.folder import RunFolder
-
-SIGNIFICANT = 0.05
 
 
 def adapt(

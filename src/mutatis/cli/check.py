@@ -13,13 +13,11 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from mutatis.checks import CHECKS, Checker
-from mutatis.cli.options import Json, Paths, Source, Target
+from mutatis.cli.options import Json, Paths, Source, Switch, Target
 from mutatis.errors import InputError
 from mutatis.formats import is_monolingual, read_document
 from mutatis.protocols import Document
 from mutatis.types import Entry, Finding, Term
-
-Switch = Annotated[bool, Parameter(negative=())]
 
 
 def check(

@@ -4,13 +4,11 @@ from pathlib import Path
 
 from mutatis.build import require_local
 from mutatis.cli.options import Output, Paths, Source, Target
-from mutatis.cli.training import RECIPE, Minutes, RecipeOptions, describe
+from mutatis.cli.training import RECIPE, SIGNIFICANT, Minutes, RecipeOptions, describe
 from mutatis.errors import InputError
 from mutatis.settings import Settings
 from mutatis.training.budget import Budget
 from mutatis.training.folder import RunFolder
-
-SIGNIFICANT = 0.05
 
 
 def finetune(

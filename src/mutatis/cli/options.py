@@ -18,6 +18,7 @@ Target = Annotated[
 ]
 Paths = Annotated[tuple[Path, ...], Parameter(negative=())]
 Output = Annotated[Path, Parameter(name=["--output", "-o"])]
+Switch = Annotated[bool, Parameter(negative=())]
 Json = Annotated[bool, Parameter(name="--json", negative=(), help="Print JSON lines.")]
 
 

@@ -8,6 +8,7 @@ from cyclopts import Parameter
 from mutatis.evaluation.energy import Cost
 from mutatis.training.recipe import Recipe
 
+SIGNIFICANT = 0.05
 Minutes = Annotated[
     float | None,
     Parameter(help="Time for the whole command. The learning rate's schedule is fitted to it."),

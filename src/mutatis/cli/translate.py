@@ -17,7 +17,7 @@ from mutatis.cli.destinations import (
     plan_destinations,
     write_result,
 )
-from mutatis.cli.options import DEFAULTS, Options
+from mutatis.cli.options import DEFAULTS, Options, Switch
 from mutatis.cli.outcome import Journal, print_analysis, tell
 from mutatis.cli.startup import import_lightgbm_alone
 from mutatis.documents import DocumentJob, Translators
@@ -29,8 +29,6 @@ from mutatis.formats.pairs import memory_files
 from mutatis.progress import progress_bar
 from mutatis.protocols import Document
 from mutatis.settings import Settings
-
-Switch = Annotated[bool, Parameter(negative=())]
 
 
 @dataclass(frozen=True)
