@@ -4,8 +4,10 @@ python benchmarks/ablation.py DATA/it [--from de --to en] [--segments N]
 """
 
 import argparse
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 from mutatis import Settings, Translator
 from mutatis.build import load_backend
@@ -14,6 +16,7 @@ from mutatis.formats.pairs import read_pairs
 from mutatis.methods import Method
 from mutatis.quality.trees import TreeEstimator
 from mutatis.search.fixed import fitted
+from mutatis.search.near_copy import NearCopies
 from mutatis.search.policy import Ask, Outcome
 from mutatis.training.holdout import sample
 
@@ -53,7 +56,8 @@ ROWS = {
     "The estimator picks from the beam": Limited("closest"),
     "A prompt without examples": Limited("closest", "zero-shot"),
     "A prompt with complementary examples": Limited("closest", "zero-shot", "complementary"),
-    "The closest match's own target": None,
+    "The closest match's own target": Limited(""),
+    "The check for near copies": None,
 }
 
 
@@ -73,7 +77,10 @@ def main():
     backend = load_backend(settings)
     for name, part in ROWS.items():
         estimator = part if isinstance(part, Limited) else None
-        with Translator.from_settings(settings, backend, estimator=estimator) as translator:
+        with (
+            patch.object(NearCopies, "flag", lambda _, same: same) if part else nullcontext(),
+            Translator.from_settings(settings, backend, estimator=estimator) as translator,
+        ):
             if isinstance(part, Method):
                 translator.pipeline = replace(translator.pipeline, method=part)
             texts = [each.text for each in translator.translate([pair.source for pair in pairs])]

@@ -83,7 +83,7 @@ def pools_of(data: Path, share: Share) -> list[Pool]:
     settings, pairs = prepare(data, share)
     recorder = Recorder(Indifferent())
     backend = load_backend(settings)
-    backend.info = replace(backend.info, guides=share.guided, beams=share.guided)
+    backend.info = replace(backend.info, guides=share.guided)
     with Translator.from_settings(settings, backend, estimator=recorder) as translator:
         return collect_pools(translator, recorder, pairs)
 

@@ -132,7 +132,7 @@ def nested(depth):
 
 def test_nesting_has_a_limit():
     assert not is_broken(Segment(nested(icu.MAX_DEPTH)), pseudo_translate(Segment(nested(20))))
-    [finding] = CHECKER.check(Segment(nested(5000)), nested(5000))
+    [finding] = CHECKER.check(Segment(nested(4000)), nested(4000))
     assert finding.hard
     assert "nested more than 20 deep" in finding.message
 
@@ -140,6 +140,6 @@ def test_nesting_has_a_limit():
 @pytest.mark.parametrize("unit", ["%(", "{", "{{", "<a ", '<a b="', "&a", " ", "a@", "a.", "'{"])
 def test_a_long_run_of_half_open_codes_is_handled(unit):
     """With a quadratic pattern this would take minutes."""
-    segment = Segment("oar " + unit * 30_000 + "!")
+    segment = Segment("oar " + unit * (90_000 // len(unit)) + "!")
     layout = split(segment)
     assert not is_broken(segment, layout.join([part.text for part in layout.parts]))

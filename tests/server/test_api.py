@@ -72,7 +72,9 @@ def test_a_corrected_plural_form_neither_replaces_nor_passes_for_another(serve):
     correct(server, few, "%d pliki")
     correct(server, many, "%d plików")
     assert [pair.target for pair in server.store.pairs()] == ["%d pliki", "%d plików"]
-    assert translate(server, few)[0]["needs_review"]
+    reused = [translate(server, form)[0] for form in (few, many)]
+    assert [each["text"] for each in reused] == ["%d pliki", "%d plików"]
+    assert not any(each["needs_review"] for each in reused)
 
 
 def test_a_broken_correction_is_refused_and_a_doubtful_one_is_flagged(server):

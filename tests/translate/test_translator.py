@@ -213,3 +213,44 @@ def test_a_held_out_pair_and_its_duplicates_stay_hidden():
     translator.translate_held_out(PAIRS[:1])
     prompts = "".join(request.prompt for request in translator.backend.requests)
     assert "folder" in prompts and "file is empty" not in prompts and "Empty file" not in prompts
+
+
+@pytest.mark.parametrize(
+    ("source", "copy", "adapted"),
+    [
+        ("Die Datei ist nicht leer.", "The file is empty.", "The file is not empty."),
+        ("Die Datei ist zu klein.", "The file is large.", "The file is too small."),
+        ("Der Drucker ist an.", "The printer is off!", "The printer is on."),
+    ],
+)
+def test_a_near_copy_loses_to_an_adapted_candidate_or_is_flagged(source, copy, adapted):
+    class Fooled:
+        def score(self, cases):
+            return [[85.0 - 5 * (c.text != copy) for c in case.candidates] for case in cases]
+
+    def copying(request):
+        return copy if request.prompt.count("German:") > 1 else adapted
+
+    assert translator_for(copying, estimator=Fooled()).translate([source])[0].text == adapted
+    alone = translator_for(lambda _: copy, estimator=Fooled(), accept_above=0, cache=False)
+    (flagged,) = alone.translate([source])
+    assert flagged.needs_review and [f.check for f in flagged.findings] == ["near-copy"]
+
+
+@pytest.mark.parametrize(("greedy", "calls"), [("The file is full.", 3), ("The file is empty.", 5)])
+def test_wider_beams_are_tried_only_where_no_answer_is_sound(greedy, calls):
+    translator = translator_for(lambda _: greedy, info={"guides": True})
+    translator.translate(["Die Datei ist aus."])
+    assert len(translator.backend.requests) == calls
+
+
+def test_a_model_must_keep_a_plurals_number():
+    flags = frozenset({"c-format", "rare-plural"})
+    singular = Segment("%d Datei", flags=flags, count=1, other_form="%d Dateien")
+    translator = translator_for(lambda r: "One file" if "1" in r.source else "file", pairs=[])
+    assert translator.translate([singular])[0].text == "%d file"
+
+
+def test_a_match_that_differs_only_in_punctuation_may_be_copied():
+    (result,) = translator_for(lambda _: "The file is empty").translate(["Die Datei ist leer"])
+    assert not result.findings

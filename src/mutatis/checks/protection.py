@@ -68,6 +68,8 @@ class Protected:
         if problem := self._masks.problem(self.text, text):
             findings.append(Finding("masks", problem, True))
         text = self._masks.remove(self._restore_count(self._restore_spelling(text)))
+        if self._counter and self._counter.text not in text:  # people may spell it out
+            findings.append(Finding("placeholders", f"missing: {self._counter.text}", True))
         if "<" in text and not problem:  # the checker allows people some freedom here
             findings += self._check_tags(text)
         if "java-format" in self._part.flags and "'" not in self._part.text.replace("''", ""):

@@ -11,6 +11,7 @@ from starlette.requests import ClientDisconnect
 
 from mutatis.build import load_checker
 from mutatis.errors import InputError
+from mutatis.formats.pairs import pair_context
 from mutatis.languages import same_language
 from mutatis.memory import Memory
 from mutatis.memory.corrections import Correction, CorrectionStore
@@ -100,10 +101,7 @@ class Service:
 
     def correct(self, segment: Segment, target: str) -> tuple[Correction, tuple[Finding, ...]]:
         findings = self.check(segment, target)
-        context = segment.context
-        if segment.count is not None:  # plural forms share a source, and none may pass for another
-            context = f"{context} (form for {segment.count})".lstrip()
-        return self.store.add(Pair(segment.text, target, context)), findings
+        return self.store.add(Pair(segment.text, target, pair_context(segment))), findings
 
     def serves(
         self, source: str, target: str, same: Callable[[str, str], bool] = same_language

@@ -56,7 +56,6 @@ class Seq2SeqBackend:
             identity=f"{pretrained.identity(model)} {formats} {languages}",
             template=tuning.template if tuning else untuned,
             slots=384,
-            beams=True,
             guides=True,
             one_language_pair=bool(self._start),
             weights=pretrained.fingerprint(model),
