@@ -2,7 +2,7 @@
 
     python benchmarks/quality.py DATA/it --from de --to en [--segments N] [--estimator DIR]
 
-A time is printed only for a system none of whose answers came from the store of earlier ones.
+No stored answer is used, so every time is real. The new ones are stored, for ablation.py.
 """
 
 import argparse
@@ -12,11 +12,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from mutatis import Settings, Translator
+from mutatis.answers import AnswerStore
 from mutatis.build import load_backend
 from mutatis.evaluation.metrics import corpus_scores
 from mutatis.evaluation.significance import paired_bootstrap
 from mutatis.formats.pairs import read_pairs
 from mutatis.formats.text import read_lines
+from mutatis.settings import cache_folder
 from mutatis.training.holdout import sample
 
 FIXED = [(method, count) for count in (1, 4, 16) for method in ("bm25", "r-bm25")]
@@ -48,7 +50,6 @@ def main() -> None:
         "--against", type=Path, help="a system's output, in place of the fixed ones"
     )
     parser.add_argument("--only", nargs="+", help="names of the systems to run")
-    parser.add_argument("--no-cache", action="store_true")
     arguments = parser.parse_args()
 
     source, target = arguments.source, arguments.target
@@ -59,7 +60,6 @@ def main() -> None:
         source=source,
         target=target,
         model=arguments.model,
-        cache=not arguments.no_cache,
     )
     systems = {f"{m}-{k}": replace(auto, method=m, examples=k) for m, k in FIXED}
     baselines = {}
@@ -72,24 +72,24 @@ def main() -> None:
         systems["adapted"] = replace(auto, estimator=arguments.estimator)
 
     backend = load_backend(auto)
+    store = AnswerStore(cache_folder(), backend.info.identity, read=False)
     for name in arguments.only or systems:
-        with Translator.from_settings(systems[name], backend) as translator:
-            translator.translate([f"Test {time.time()}"])  # loads the index and the weights
+        with Translator.from_settings(systems[name], backend, store=store) as translator:
+            translator.translate(["Test"])  # loads the index and the weights
             started = time.monotonic()
             results = translator.translate([pair.source for pair in pairs])
             seconds = time.monotonic() - started
         scores = corpus_scores([result.text for result in results], references, target)
         line = f"{name:10} BLEU {scores.bleu:5.2f}  chrF {scores.chrf:5.2f}"
         line += f"  {sum(bool(result.error) for result in results)} failed"
-        if not translator.usage.stored:
-            line += f"  {seconds:.0f} s  {translator.usage.calls / len(pairs):.1f} calls a segment"
+        line += f"  {seconds:.0f} s  {translator.usage.calls / len(pairs):.1f} calls a segment"
         if systems[name].method != "auto":
             baselines[name] = scores
         elif baselines:
             best = max(baselines, key=lambda name: baselines[name].bleu)
             gain, p = scores.bleu - baselines[best].bleu, paired_bootstrap(baselines[best], scores)
             line += f"  {gain:+.2f} over {best} (p: BLEU {p.bleu:.3f}, chrF {p.chrf:.3f})"
-        print(line, flush=True)
+        print(line)
         if systems[name].method == "auto":
             print(
                 " " * 10, describe_score([r.score or 0 for r in results], scores.sentence_bleus())
