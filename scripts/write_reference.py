@@ -25,7 +25,7 @@ def commands() -> str:
         link = f"[`{owner}`](#{owner.replace(' ', '-')})"
         return group[0] if owner == command else f"{group[1]} as for {link}.\n"
 
-    return re.sub(r"(\*\*(?:Translation|Training)\*\*:)\n\n(?:.+\n?)+", once, text)
+    return re.sub(r"(\*\*(?:Translation|Training|Scaling out)\*\*:)\n\n(?:.+\n?)+", once, text)
 
 
 if __name__ == "__main__":

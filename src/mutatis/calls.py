@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from mutatis.answers import AnswerStore
 from mutatis.backends.limits import answer_limit, estimate_tokens, prompt_tokens
@@ -26,6 +26,10 @@ class Usage:
     @property
     def tokens(self) -> int:
         return self.prompt_tokens + self.completion_tokens
+
+    def add(self, other: "Usage") -> None:
+        for name, count in asdict(other).items():
+            setattr(self, name, getattr(self, name) + count)
 
 
 def _most_tokens(request: Request) -> int:

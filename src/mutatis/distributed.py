@@ -5,13 +5,15 @@ import os
 import socket
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import fields, replace
+from dataclasses import astuple, fields, replace
+from operator import sub
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
 from pydantic import TypeAdapter
 
+from mutatis.calls import Usage
 from mutatis.errors import InputError, MissingExtraError, ModelError, MutatisError
 from mutatis.settings import Settings
 from mutatis.translator import Translator
@@ -20,7 +22,7 @@ from mutatis.types import Pair, Segment, Translation
 CHUNK = 256  # segments: enough to fill a model's batches, and little to redo when an actor dies
 CHUNKS_PER_WORKER = 4  # at least, so that no worker is left with the whole tail
 _ITEMS = TypeAdapter(list[Segment] | list[Pair])
-_TRANSLATIONS = TypeAdapter(list[Translation])
+_RESULT = TypeAdapter(tuple[list[Translation], Usage])
 
 
 def translate_on_ray(
@@ -29,20 +31,22 @@ def translate_on_ray(
     workers: int,
     address: str | None = None,
     added: Sequence[Pair] = (),
+    usage: Usage | None = None,
 ) -> Iterator[Translation]:
     """Translations in input order. `added` pairs join the memory, as a file's reviewed entries do.
 
+    The workers' calls and tokens are added to `usage`.
     Without an address, and unless Ray is running already, a private cluster starts on this machine.
     """
     items = [Segment(each) if isinstance(each, str) else each for each in segments]
-    return _run(settings, items, workers, address, added)
+    return _run(settings, items, workers, address, added, usage or Usage())
 
 
 def translate_held_out_on_ray(
     settings: Settings, pairs: Sequence[Pair], workers: int, address: str | None = None
 ) -> Iterator[Translation]:
     """As `Translator.translate_held_out`."""
-    return _run(settings, list(pairs), workers, address, ())
+    return _run(settings, list(pairs), workers, address, (), Usage())
 
 
 class _Worker:
@@ -53,23 +57,29 @@ class _Worker:
     def __call__(self, row: dict[str, Any]) -> dict[str, Any]:
         # Errors come back as data: Ray would wrap them in a traceback, or start the actor again.
         try:
-            translations = self._translate(_ITEMS.validate_json(row["item"]))
+            result = self._translate(_ITEMS.validate_json(row["item"]))
         except MutatisError as error:
             return {"json": str(error), "status": error.status}
-        return {"json": _TRANSLATIONS.dump_json(translations).decode(), "status": 0}
+        return {"json": _RESULT.dump_json(result).decode(), "status": 0}
 
-    def _translate(self, items: list[Any]) -> list[Translation]:
+    def _translate(self, items: list[Any]) -> tuple[list[Translation], Usage]:
         if self._translator is None:
             self._translator = Translator.from_settings(self._settings)
             if self._added:
                 self._translator.memory = self._translator.memory.with_pairs(self._added)
-        if isinstance(items[0], Pair):
-            return self._translator.translate_held_out(items)
-        return self._translator.translate(items)
+        translator, held_out = self._translator, isinstance(items[0], Pair)
+        before = astuple(translator.usage)
+        results = (translator.translate_held_out if held_out else translator.translate)(items)
+        return results, Usage(*map(sub, astuple(translator.usage), before))
 
 
 def _run(
-    settings: Settings, items: list[Any], workers: int, address: str | None, added: Sequence[Pair]
+    settings: Settings,
+    items: list[Any],
+    workers: int,
+    address: str | None,
+    added: Sequence[Pair],
+    usage: Usage,
 ) -> Iterator[Translation]:
     if workers < 1:
         raise InputError(f"--workers must be at least 1, not {workers}")
@@ -94,7 +104,9 @@ def _run(
                 raise (ModelError if row["status"] == ModelError.status else InputError)(
                     row["json"]
                 )
-            yield from _TRANSLATIONS.validate_json(row["json"])
+            translations, used = _RESULT.validate_json(row["json"])
+            usage.add(used)
+            yield from translations
 
 
 def _anchored(settings: Settings) -> Settings:

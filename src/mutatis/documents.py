@@ -1,7 +1,7 @@
 """Which entries of a document to translate, and how their translations go back in."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import astuple, replace
+from dataclasses import replace
 
 from mutatis.calls import Usage
 from mutatis.formats.pairs import reviewed_pairs
@@ -70,7 +70,10 @@ class Translators:
 
     @property
     def usage(self) -> Usage:
-        return Usage(*map(sum, zip(*(astuple(made.usage) for made in self._made), strict=True)))
+        total = Usage()
+        for made in self._made:
+            total.add(made.usage)
+        return total
 
     def close(self) -> None:
         for translator in reversed(self._made):

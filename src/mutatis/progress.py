@@ -2,9 +2,11 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
+Item = TypeVar("Item")
 LOG_SECONDS = 30
 
 
@@ -21,6 +23,12 @@ def progress_bar(label: str, total: float) -> Iterator[Callable[[float], None]]:
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(escape(label), total=total)
         yield lambda amount: bar.advance(task, amount)
+
+
+def counted(items: Iterable[Item], advance: Callable[[float], None]) -> Iterator[Item]:
+    for item in items:
+        advance(1)
+        yield item
 
 
 def _log_lines(label: str, total: float) -> Callable[[float], None]:

@@ -4,6 +4,7 @@ import json
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from ipaddress import ip_address
 from pathlib import Path
@@ -12,7 +13,9 @@ import psutil
 import pytest
 
 from mutatis import Translator, distributed
+from mutatis.backends.pseudo import PseudoBackend
 from mutatis.errors import InputError, ModelError
+from mutatis.quality.trees import Purpose, TreeEstimator
 from mutatis.settings import Settings
 from mutatis.types import Pair, Segment
 
@@ -115,6 +118,18 @@ def test_labels_from_two_workers_equal_those_from_one_process(cluster, memory, c
         Path(f"{name}.jsonl").read_text("utf-8").splitlines()[1:] for name in ("one", "two")
     )
     assert one == two and len(one) == 21
+
+
+def test_the_command_counts_its_workers_calls_and_takes_an_adapted_estimator(cluster, memory, cli):
+    purpose = Purpose("pseudo", PseudoBackend().info.weights, "de", "en")
+    replace(TreeEstimator.general(), made_for=purpose).save(Path("adapted"), {})
+    Path("in.txt").write_text("Hilfe\nDer Tank ist leer.\nDie Pumpe steht.\n")
+    command = ["translate", "in.txt", "--memory", memory, "--from", "de", "--to", "en"]
+    command += ["--model", "pseudo", "--estimator", "adapted"]
+    alone, shared = cli(*command), cli(*command, "--workers", 2)
+    assert shared.stdout == alone.stdout
+    assert "3 segments: 1 reused from the memory, 0 repeated. 2 model calls" in shared.stderr
+    assert cli(*command, "--ray-address", "auto").returncode == 2
 
 
 def test_a_workers_bad_input_comes_back_as_its_message(cluster, memory):

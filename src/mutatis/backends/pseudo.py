@@ -31,7 +31,7 @@ def _accent(text: str) -> str:
 class PseudoBackend:
     """Shows which strings of a program are translatable, and that they survive translation."""
 
-    info = ModelInfo(name="pseudo", identity="pseudo-1", template="labelled", slots=1024)
+    info = ModelInfo("pseudo", "pseudo-1", "labelled", slots=1024, weights="pseudo")
 
     def submit(self, requests: Sequence[Request]) -> list[Future[Completion]]:
         futures: list[Future[Completion]] = [Future() for _ in requests]

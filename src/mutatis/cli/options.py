@@ -6,6 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from mutatis.errors import InputError
 from mutatis.settings import Settings
 
 Source = Annotated[
@@ -33,4 +34,26 @@ class Options(Settings):
     glossary: Paths = ()
 
 
+@Parameter(name="*", group="Scaling out")
+@dataclass(frozen=True, kw_only=True)
+class Cluster:
+    """Where to translate.
+
+    Parameters
+    ----------
+    workers
+        Translate on this many Ray workers.
+    ray_address
+        A running Ray cluster, such as auto. Default: a private one on this machine.
+    """
+
+    workers: int | None = None
+    ray_address: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.ray_address and self.workers is None:
+            raise InputError("--ray-address needs --workers")
+
+
 DEFAULTS = Options()
+ONE_PROCESS = Cluster()

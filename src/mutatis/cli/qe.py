@@ -11,11 +11,11 @@ from cyclopts import App, Parameter
 
 from mutatis.atomic import write_atomically
 from mutatis.build import require_local, with_languages
-from mutatis.cli.options import DEFAULTS, Json, Options, Output
+from mutatis.cli.options import DEFAULTS, ONE_PROCESS, Cluster, Json, Options, Output, Switch
 from mutatis.cli.training import RECIPE, Minutes, RecipeOptions, describe
 from mutatis.errors import InputError
 from mutatis.evaluation.energy import measure
-from mutatis.progress import progress_bar
+from mutatis.progress import counted, progress_bar
 from mutatis.settings import Precision, Settings
 from mutatis.training import labels
 from mutatis.training.budget import Budget
@@ -39,9 +39,8 @@ def label(
     *,
     output: Output,
     sample: int | None = None,
-    candidates: Annotated[bool, Parameter(negative=())] = False,
-    workers: int | None = None,
-    ray_address: str | None = None,
+    candidates: Switch = False,
+    cluster: Cluster = ONE_PROCESS,
     options: Options = DEFAULTS,
 ) -> int:
     """Translate pairs, and label each translation with its sentence BLEU.
@@ -57,22 +56,16 @@ def label(
         Label only this many pairs, drawn at random.
     candidates
         Label every distinct candidate, and not only the chosen one.
-    workers
-        Translate on this many Ray workers.
-    ray_address
-        A running Ray cluster, such as auto. Default: a private one on this machine.
     """
     from mutatis.training.labelling import choose_pairs, label_translations
 
     labels.check_replaceable(output)
-    if ray_address and workers is None:
-        raise InputError("--ray-address needs --workers")
     stating = replace(options, memory=options.memory or ((corpus,) if corpus else ()))
     _, source, target = with_languages(stating)
     settings = replace(options, source=source, target=target)
     with measure() as cost:
         pairs = choose_pairs(corpus, settings, sample)
-        translations = _translate(settings, pairs, workers, ray_address)
+        translations = _translate(settings, pairs, cluster)
         rows = list(label_translations(pairs, translations, target, candidates))
     about = {"model": options.model, "method": options.method, "from": source, "to": target}
     labels.write_labels(output, {**about, "cost": asdict(cost)}, rows)
@@ -83,21 +76,16 @@ def label(
     return 1 if errors else 0
 
 
-def _translate(
-    settings: Settings, pairs: Sequence[Pair], workers: int | None, address: str | None
-) -> list[Translation]:
+def _translate(settings: Settings, pairs: Sequence[Pair], cluster: Cluster) -> list[Translation]:
     from mutatis.distributed import translate_held_out_on_ray
     from mutatis.translator import Translator
 
     with progress_bar("Translating", len(pairs)) as advance:
-        if workers is None:
+        if cluster.workers is None:
             with Translator.from_settings(settings) as translator:
                 return translator.translate_held_out(pairs, advance)
-        translations = []
-        for translation in translate_held_out_on_ray(settings, pairs, workers, address):
-            translations.append(translation)
-            advance(1)
-        return translations
+        results = translate_held_out_on_ray(settings, pairs, cluster.workers, cluster.ray_address)
+        return list(counted(results, advance))
 
 
 @qe.command

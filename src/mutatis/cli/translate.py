@@ -10,6 +10,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from mutatis import build
+from mutatis.calls import Usage
 from mutatis.cli.destinations import (
     STANDARD,
     check_cache,
@@ -17,7 +18,7 @@ from mutatis.cli.destinations import (
     plan_destinations,
     write_result,
 )
-from mutatis.cli.options import DEFAULTS, Options, Switch
+from mutatis.cli.options import DEFAULTS, ONE_PROCESS, Cluster, Options, Switch
 from mutatis.cli.outcome import Journal, print_analysis, tell
 from mutatis.cli.startup import import_lightgbm_alone
 from mutatis.documents import DocumentJob, Translators
@@ -26,7 +27,7 @@ from mutatis.errors import InputError, ModelError
 from mutatis.formats import format_name, is_monolingual, read_document, read_update
 from mutatis.formats.decoding import read_bytes
 from mutatis.formats.pairs import memory_files
-from mutatis.progress import progress_bar
+from mutatis.progress import counted, progress_bar
 from mutatis.protocols import Document
 from mutatis.settings import Settings
 
@@ -53,8 +54,7 @@ def translate(
     trace: Path | None = None,
     report: Path | None = None,
     dry_run: Switch = False,
-    workers: int | None = None,
-    ray_address: str | None = None,
+    cluster: Cluster = ONE_PROCESS,
     options: Options = DEFAULTS,
 ) -> int:
     """Translate text or localization files.
@@ -78,10 +78,6 @@ def translate(
         Write an HTML page for reviewers, worst segment first.
     dry_run
         Only count words by match band, and the calls and tokens to expect.
-    workers
-        Translate on this many Ray actors.
-    ray_address
-        The Ray cluster for --workers. Default: one started on this machine.
     """
     if not inputs:
         raise InputError("name a file to translate, or - for standard input")
@@ -97,11 +93,12 @@ def translate(
         check_cache()
     journal = Journal(trace, report)
     import_lightgbm_alone()
-    with closing(Translators(EchoBackend(options) if workers else None)) as translators:
+    stand_in = None if cluster.workers is None else EchoBackend(options)  # workers load the model
+    with closing(Translators(stand_in)) as translators:
         for file in files:
             translator = translators.get(file.settings)
             job = DocumentJob(file.document, translator, replace_drafts)
-            _translate_file(file, job, journal, workers, ray_address)
+            _translate_file(file, job, journal, cluster, translator.usage)
         journal.write(", ".join(path.name for path in inputs), translator)
         journal.summarize(translators.usage)
     return 1 if journal.gaps else 0
@@ -146,14 +143,16 @@ def _protected(files: Sequence[File], options: Options) -> Iterator[Path]:
 
 
 def _translate_file(
-    file: File, job: DocumentJob, journal: Journal, workers: int | None, ray_address: str | None
+    file: File, job: DocumentJob, journal: Journal, cluster: Cluster, usage: Usage
 ) -> None:
     earlier_gaps = journal.gaps
     with progress_bar(file.path.name, len(job.segments)) as advance:
-        if workers:
+        if cluster.workers is not None:
             from mutatis.distributed import translate_on_ray
 
-            results = translate_on_ray(file.settings, job.segments, workers, ray_address, job.own)
+            place = cluster.workers, cluster.ray_address
+            results = translate_on_ray(file.settings, job.segments, *place, job.own, usage)
+            results = counted(results, advance)
         else:
             results = job.stream(advance)
         entries = (file.document.entries[index] for index in job.indexes)

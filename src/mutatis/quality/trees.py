@@ -37,7 +37,7 @@ class Purpose:
         source, target = settings.source or "", settings.target or ""
         if not (same_language(self.source, source) and same_language(self.target, target)):
             made, used = f"{self.source} to {self.target}", f"{source} to {target}"
-        elif self.weights != model.weights:
+        elif model.weights and self.weights != model.weights:  # a stand-in has none
             made = f"the model {self.model}"
             used = "its present weights" if self.model == model.name else model.name
         else:
