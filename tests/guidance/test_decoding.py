@@ -3,6 +3,8 @@ import tiny_models
 import torch
 from transformers import AutoModelForSeq2SeqLM
 
+from mutatis.backends import hardware, pretrained
+from mutatis.backends.seq2seq.ctranslate import CTranslateRunner
 from mutatis.backends.seq2seq.runner import Row
 from mutatis.backends.seq2seq.torch_runner import TorchRunner
 
@@ -40,3 +42,16 @@ def test_teaching_gives_the_stock_models_distributions(models):
     taught = dict(runner.teach(PROMPTS, answers))
     for n, (prompt, answer) in enumerate(zip(PROMPTS, answers, strict=True)):
         assert torch.allclose(taught[n], stock_logprobs(stock, prompt, answer), atol=1e-3)
+
+
+def test_batches_side_by_side_give_the_same_answers_and_leave_torch_its_cores(tmp_path):
+    folder = tiny_models.t5(tmp_path)
+    rows = [Row([5 + n, 9, 1], 4, beams=2) for n in range(30)]
+    with hardware.threads_restored():
+        torch.set_num_threads(2)
+        runner = TorchRunner(folder, "fp32", [])
+        together = runner.generate(rows)
+        CTranslateRunner(folder, "float32", pretrained.load_tokenizer(folder), [])
+        assert torch.get_num_threads() == 2
+    for row, answers in zip(rows, together, strict=True):
+        assert [a.tokens for a in answers] == [a.tokens for a in runner.generate([row])[0]]

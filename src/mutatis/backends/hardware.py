@@ -2,6 +2,8 @@
 
 import ctypes
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import psutil
 import torch
@@ -38,6 +40,16 @@ def workers_and_threads() -> tuple[int, int]:
     cores = torch.get_num_threads()
     threads = max(1, min(4, cores // 2))
     return min(8, cores // threads), threads
+
+
+@contextmanager
+def threads_restored() -> Iterator[None]:
+    """Gives this thread, and any new one, as many cores afterwards as it had before."""
+    cores = torch.get_num_threads()
+    try:
+        yield
+    finally:
+        torch.set_num_threads(cores)
 
 
 def free_memory() -> int:

@@ -29,7 +29,10 @@ class CTranslateRunner:
         self._tokenizer = tokenizer
         self._start = self._spell(start)
         self._workers, threads = hardware.workers_and_threads()
-        self._translator = _load(model, numbers, inter_threads=self._workers, intra_threads=threads)
+        with hardware.threads_restored():  # it shares OpenMP's count of threads with torch
+            self._translator = _load(
+                model, numbers, inter_threads=self._workers, intra_threads=threads
+            )
         hardware.keep_freed_memory()
 
     def _spell(self, tokens: list[int]) -> list[str]:

@@ -111,13 +111,11 @@ class TorchRunner:
     def _decode_all(self, work: Sequence[Sequence[Row]]) -> list[list[list[Decoded]]]:
         if min(len(work), self._workers) < 2:
             return list(map(self._decode, work))
-        cores = torch.get_num_threads()
-        pool = ThreadPoolExecutor(self._workers, "decoder", _limit_threads, (self._threads,))
-        try:
+        with (
+            hardware.threads_restored(),
+            ThreadPoolExecutor(self._workers, "decoder", _limit_threads, (self._threads,)) as pool,
+        ):
             return list(pool.map(self._decode, work))
-        finally:
-            pool.shutdown(cancel_futures=True)
-            torch.set_num_threads(cores)  # the last count that was set is that of any new thread
 
     @torch.inference_mode()
     def _decode(self, rows: Sequence[Row]) -> list[list[Decoded]]:
