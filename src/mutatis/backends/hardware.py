@@ -11,7 +11,7 @@ import torch
 from mutatis.settings import Precision
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
-M_MXFAST, M_TRIM_THRESHOLD, M_MMAP_MAX = 1, -1, -4  # glibc's malloc.h
+M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # glibc's malloc.h
 
 
 def device() -> str:
@@ -63,7 +63,6 @@ def keep_freed_memory() -> None:
     """Otherwise each step's activations go back to the system, and fault in again page by page."""
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
-        libc.mallopt(M_MXFAST, 0)  # scraps from aligning would keep freed blocks from merging
         libc.mallopt(M_MMAP_MAX, 0)
         libc.mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
 
