@@ -67,6 +67,7 @@ def test_each_style_of_placeholder_must_survive_exactly(placeholder):
         ("%s has %d oars", "%d Ruder hat %s", "placeholders"),
         ("%s has %d oars", "%2$d Ruder hat %s", "placeholders"),
         ("%s has %d oars", "%2$s Ruder hat %1$d", "placeholders"),
+        ("Cannot delete the folder.", "Kann den Ordner %1.", "placeholders"),
         ("%d%% done", "%d% fertig", "placeholders"),
         ("Cannot open it", "Kann %s nicht öffnen", "placeholders"),
         ("Close the lid.\n", "Deckel schließen.", "line-breaks"),

@@ -31,7 +31,7 @@ _CANNOT_RENUMBER = {"python-format", "lua-format", "object-pascal-format", "go-f
 _READS_ALL = {"python-format", "ruby-format", "lua-format", "lisp-format", "scheme-format"}
 _RESERVED = {"strict_printf": "%", "printf": "%", "strict_brace": "{}", "shell": "$", "lisp": "~"}
 _JAVA_QUOTED = re.compile(r"'[^']*+'?")
-_INVENTED = re.compile(r"(?<![\w%])%(?:\d\$)?[sd@](?!\w)|(?<![\w%])%[1-9](?![\w.,])|%\(\w+\)[sd]")
+_INVENTED = re.compile(r"(?<![\w%])%(?:(?:\d\$)?[sd@]|[1-9](?![.,]\d))(?!\w)|%\(\w+\)[sd]")
 _NUMBER = re.compile(r"%.*[diu>]|%L?n|#|.*\b(?:n|num|\w*count|number|total)\b.*", re.IGNORECASE)
 
 

@@ -23,9 +23,16 @@ Search = Callable[[str, int], list[Match]]
 
 def covering_matches(text: str, search: Search) -> list[Match]:
     asked = list(dict.fromkeys(words(text)))
+    closest = search(text, POOL)
+    if correction := _close_correction(closest):
+        settled = set(words(correction.source)).intersection(asked)
+        search = _without(search, settled)
+        # Pairs for the correction's other words show which part of its target is not wanted here.
+        asked = [w for w in dict.fromkeys([*asked, *words(correction.source)]) if w not in settled]
+        closest = [correction, *(_scored(text, match) for match in search(text, CLOSEST))]
     chosen: dict[tuple[str, str], Match] = {}
     seen: Counter[str] = Counter()
-    for match in search(text, POOL):
+    for match in closest:
         held = set(words(match.source)).intersection(asked)
         if len(chosen) < CLOSEST or any(seen[word] < WITNESSES for word in held):
             chosen[match.source, match.target] = match
@@ -36,19 +43,28 @@ def covering_matches(text: str, search: Search) -> list[Match]:
             break
         if len(word) >= SHORTEST_PART and word.isalpha():
             for match in search(word, WITNESSES) or _for_parts(word, search):
-                scored = replace(match, score=100 * similarity(text, match.source))
-                chosen.setdefault((match.source, match.target), scored)
-    return _under_corrections(list(chosen.values())[:MOST], set(asked))
+                chosen.setdefault((match.source, match.target), _scored(text, match))
+    return list(chosen.values())[:MOST]
 
 
-def _under_corrections(matches: list[Match], asked: set[str]) -> list[Match]:
-    """On the words that a close correction covers, older pairs get no say, lest they win."""
+def _scored(text: str, match: Match) -> Match:
+    """A match that was found for some of the text's words, scored against all of it."""
+    return replace(match, score=100 * similarity(text, match.source))
+
+
+def _close_correction(matches: Sequence[Match]) -> Match | None:
     least = max(CLOSE_CORRECTION, max((match.score for match in matches), default=0) - OUTRANKED)
-    corrections = [match for match in matches if match.corrected and match.score >= least]
-    if not corrections:
-        return matches
-    settled = asked.intersection(words(corrections[0].source))
-    return corrections[:1] + [m for m in matches if settled.isdisjoint(words(m.source))]
+    return next((match for match in matches if match.corrected and match.score >= least), None)
+
+
+def _without(search: Search, settled: set[str]) -> Search:
+    """On the words that a close correction covers, older pairs get no say, lest they win."""
+
+    def others(text: str, count: int) -> list[Match]:
+        found = search(" ".join(word for word in words(text) if word not in settled), POOL)
+        return [match for match in found if settled.isdisjoint(words(match.source))][:count]
+
+    return others
 
 
 def _for_parts(word: str, search: Search) -> Iterator[Match]:
