@@ -3,22 +3,20 @@
 python benchmarks/ablation.py DATA/it [--from de --to en] [--segments N]
 """
 
-import argparse
 from contextlib import nullcontext
 from dataclasses import replace
-from pathlib import Path
 from unittest.mock import patch
 
-from mutatis import Settings, Translator
+from quality import load_task, task_parser
+
+from mutatis import Translator
 from mutatis.build import load_backend
 from mutatis.evaluation.metrics import corpus_scores
-from mutatis.formats.pairs import read_pairs
 from mutatis.methods import Method
 from mutatis.quality.trees import TreeEstimator
 from mutatis.search.fixed import fitted
 from mutatis.search.near_copy import NearCopies
 from mutatis.search.policy import Ask, Outcome
-from mutatis.training.holdout import sample
 
 
 def first_answer(beams, guided):
@@ -62,18 +60,7 @@ ROWS = {
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds the Moses corpora memory and test")
-    parser.add_argument("--from", dest="source", default="de")
-    parser.add_argument("--to", dest="target", default="en")
-    parser.add_argument("--model", default="google/flan-t5-base")
-    parser.add_argument("--segments", type=int, help="a seeded sample of the test set")
-    arguments = parser.parse_args()
-    source, target, folder = arguments.source, arguments.target, arguments.folder
-    pairs = sample(list(read_pairs(folder / "test", source, target)), arguments.segments)
-    settings = Settings(
-        memory=[folder / "memory"], source=source, target=target, model=arguments.model
-    )
+    settings, pairs = load_task(task_parser(__doc__).parse_args())
     backend = load_backend(settings)
     for name, part in ROWS.items():
         estimator = part if isinstance(part, Limited) else None
@@ -84,7 +71,7 @@ def main():
             if isinstance(part, Method):
                 translator.pipeline = replace(translator.pipeline, method=part)
             texts = [each.text for each in translator.translate([pair.source for pair in pairs])]
-        scores = corpus_scores(texts, [pair.target for pair in pairs], target)
+        scores = corpus_scores(texts, [pair.target for pair in pairs], settings.target)
         print(f"| {name} | {scores.bleu:.1f} | {scores.chrf:.1f} |", flush=True)
 
 

@@ -11,7 +11,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from mutatis import Settings, Translator
+from mutatis import Pair, Settings, Translator
 from mutatis.answers import AnswerStore
 from mutatis.build import load_backend
 from mutatis.evaluation.metrics import corpus_scores
@@ -38,13 +38,27 @@ def describe_score(scores: list[float], bleus: list[float]) -> str:
     )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def task_parser(description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("folder", type=Path, help="holds the Moses corpora memory and test")
     parser.add_argument("--from", dest="source", default="de")
     parser.add_argument("--to", dest="target", default="en")
     parser.add_argument("--model", default="google/flan-t5-base")
     parser.add_argument("--segments", type=int, help="a seeded sample of the test set")
+    return parser
+
+
+def load_task(arguments: argparse.Namespace) -> tuple[Settings, list[Pair]]:
+    """The settings of `auto`, and the test pairs."""
+    source, target, folder = arguments.source, arguments.target, arguments.folder
+    settings = Settings(
+        memory=[folder / "memory"], source=source, target=target, model=arguments.model
+    )
+    return settings, sample(list(read_pairs(folder / "test", source, target)), arguments.segments)
+
+
+def main() -> None:
+    parser = task_parser(__doc__)
     parser.add_argument("--estimator", help="also run auto with this folder from adapt")
     parser.add_argument(
         "--against", type=Path, help="a system's output, in place of the fixed ones"
@@ -52,15 +66,8 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", help="names of the systems to run")
     arguments = parser.parse_args()
 
-    source, target = arguments.source, arguments.target
-    pairs = sample(list(read_pairs(arguments.folder / "test", source, target)), arguments.segments)
-    references = [pair.target for pair in pairs]
-    auto = Settings(
-        memory=[arguments.folder / "memory"],
-        source=source,
-        target=target,
-        model=arguments.model,
-    )
+    auto, pairs = load_task(arguments)
+    target, references = arguments.target, [pair.target for pair in pairs]
     systems = {f"{m}-{k}": replace(auto, method=m, examples=k) for m, k in FIXED}
     baselines = {}
     if arguments.against:
@@ -89,7 +96,7 @@ def main() -> None:
             best = max(baselines, key=lambda name: baselines[name].bleu)
             gain, p = scores.bleu - baselines[best].bleu, paired_bootstrap(baselines[best], scores)
             line += f"  {gain:+.2f} over {best} (p: BLEU {p.bleu:.3f}, chrF {p.chrf:.3f})"
-        print(line)
+        print(line, flush=True)
         if systems[name].method == "auto":
             print(
                 " " * 10, describe_score([r.score or 0 for r in results], scores.sentence_bleus())

@@ -54,12 +54,12 @@ def pool_search(bench: Bench, model: ModelInfo, examples: int) -> Task[Outcome]:
     )
     flag = near_copy.NearCopies(bench.source, bench.matches).flag
     pool: list[Candidate] = []
-    asked: set[tuple[tuple[Match, ...], int]] = set()
+    widest: dict[tuple[Match, ...], int] = {}  # the beam that each prompt has had
     for asks in rounds(bench, examples):
         calls = []
         for ask in asks:
-            if not {(ask.examples, ask.beams), (ask.examples, BEAMS)} & asked:
-                asked.add((ask.examples, ask.beams))
+            if ask.beams > widest.get(ask.examples, 0):
+                widest[ask.examples] = ask.beams
                 calls.append(fitted(bench, ask))
         pool += [candidate for found in (yield from together(calls)) for candidate in found]
         if settled(list(map(flag, pool))):
