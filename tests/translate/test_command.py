@@ -57,6 +57,12 @@ def test_lines_trace_and_summary(cli):
     )
 
 
+def test_standard_input_goes_to_standard_output(cli, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO("Zeitplan löschen\n".encode())))
+    result = cli("translate", "-", *PSEUDO, "--memory", "memory.tmx")
+    assert (result.returncode, result.stdout) == (0, "Delete schedule\n")
+
+
 def test_a_second_run_over_the_output_changes_nothing(cli):
     before = Path("app.po").read_bytes()
     assert (

@@ -139,7 +139,7 @@ def _protected(files: Sequence[File], options: Options) -> Iterator[Path]:
         for memory in filter(None, (*options.memory, options.dev)):
             # A folder of catalogues may be both the memory and the place for new ones.
             read += [memory] if memory.exists() else memory_files(memory, source, target)
-    return (path for path in read if path.resolve() not in changed)
+    return (path for path in read if path != STANDARD and path.resolve() not in changed)
 
 
 def _translate_file(
