@@ -8,7 +8,8 @@ import torch
 import transformers as hf
 
 from mutatis.backends import hardware
-from mutatis.backends.causal import CausalBackend, linear, packed, prompt_tokens
+from mutatis.backends.causal import CausalBackend, packed, prompt_tokens
+from mutatis.backends.int8.layers import quantize
 from mutatis.backends.pretrained import Tuning
 from mutatis.errors import ContextError, InputError, ModelError
 from mutatis.types import Message, Request
@@ -184,5 +185,5 @@ def test_int8_survives_an_input_that_is_a_thousand_times_the_others():
     inputs = embedding(unseen)
     step = inputs.abs().amax(-1, keepdim=True) / 127
     plainly_rounded = layer((inputs / step).round() * step)
-    linear.quantize(network, list(range(100)))
+    quantize(network, list(range(100)))
     assert 0 < (network(unseen) - exact).norm() < (plainly_rounded - exact).norm() / 5

@@ -7,9 +7,9 @@ import torch
 from transformers import AutoModelForCausalLM, GenerationConfig
 
 from mutatis.backends import hardware, pretrained
-from mutatis.backends.causal import linear
 from mutatis.backends.causal.attention import can_pack
 from mutatis.backends.causal.codec import prompt_tokens
+from mutatis.backends.causal.widening import widen
 from mutatis.errors import InputError, ModelError
 from mutatis.settings import Precision
 
@@ -44,11 +44,13 @@ def load_network(name: str, tokenizer: Any, precision: Precision) -> Network:
     model = _read(name, "auto" if as_stored else dtype)
     large = model.num_parameters() > LARGE
     if as_stored and large:
-        linear.widen(model)
+        widen(model)
     elif as_stored:
         model.float()
     if int8:
-        linear.quantize(model, prompt_tokens(tokenizer, linear.CALIBRATION))
+        from mutatis.backends.int8.layers import CALIBRATION, quantize
+
+        quantize(model, prompt_tokens(tokenizer, CALIBRATION))
     stated = model.generation_config.eos_token_id
     ends = {*(stated if isinstance(stated, list) else [stated]), tokenizer.eos_token_id} - {None}
     # Its own sampling and penalties are meant for chat.

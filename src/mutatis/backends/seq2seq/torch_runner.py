@@ -8,10 +8,9 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModelForSeq2SeqLM
-from transformers.activations import NewGELUActivation
 
 from mutatis.backends import hardware, pretrained
-from mutatis.backends.causal.linear import CALIBRATION, quantize
+from mutatis.backends.activations import fuse_activations
 from mutatis.backends.seq2seq.beam import beam_search
 from mutatis.backends.seq2seq.runner import Decoded, Row, batches
 from mutatis.backends.seq2seq.stepper import ATTENTION, DecoderStepper
@@ -62,13 +61,13 @@ class TorchRunner:
             ).to(self._device)
         self._start = [self._model.generation_config.decoder_start_token_id, *start]
         self._end, self._pad = self._model.config.eos_token_id, self._model.config.pad_token_id
-        for module in self._model.modules():
-            if isinstance(getattr(module, "act", None), NewGELUActivation):
-                module.act = torch.nn.GELU("tanh")  # the same function, in one pass and not eight
+        fuse_activations(self._model, dtype)
         if runs_in_int8(precision):
             self._quantize(pretrained.load_tokenizer(model))
 
     def _quantize(self, tokenizer: Any) -> None:
+        from mutatis.backends.int8.layers import CALIBRATION, quantize
+
         quantize(_Echoing(self._model), tokenizer(CALIBRATION)["input_ids"])
         for module in self._model.modules():
             if hasattr(module, "wo") and not hasattr(module.wo, "weight"):

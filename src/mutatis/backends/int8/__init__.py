@@ -1,0 +1,1 @@
+"""Linear layers in int8, for x86 processors with VNNI."""
