@@ -69,7 +69,7 @@ def test_each_kind_of_model_learns_with_examples(finetune, tmp_path, family, tem
     ("family", "lora"), [(tiny_models.t5, "--lora"), (tiny_models.marian, "--no-lora")]
 )
 def test_the_same_command_resumes_to_the_same_model(finetune, tmp_path, monkeypatch, family, lora):
-    base, options = family(tmp_path / "base"), [lora, "--epochs", 1, "--batch-tokens", 800]
+    base, options = family(tmp_path / "base"), [lora, "--epochs", 1, "--batch-tokens", 400]
     options += ["--examples", 1, "--dropout"]
     _, whole = finetune(base, *options, output=tmp_path / "whole")
     calls, rate_factor = count(), loop.rate_factor

@@ -19,7 +19,7 @@ from mutatis.training.recipe import Recipe
 class Line:
     """Fits y = 3x. Each step takes a second of a clock of its own."""
 
-    measure, learning_rate, batch_tokens = "fit", 0.1, 4
+    measure, learning_rate, batch_tokens, relative_rates = "fit", 0.1, 4, False
 
     def __init__(self, interrupt_at=None, scores=None):
         self.model = torch.nn.Linear(1, 1, bias=False)

@@ -34,6 +34,7 @@ def train_estimator(
     freeze: float | None = None,
 ) -> Outcome:
     """Without development rows, some sources are kept apart from the training rows."""
+    speed.keep_few_kernels()
     if freeze is None:
         freeze = 0.5 if hardware.device() == "cpu" else 0.0
     if not 0 <= freeze < 1:
@@ -57,6 +58,7 @@ def train_estimator(
 
 class EstimatorTask:
     measure = "Pearson"
+    relative_rates = False
 
     def __init__(
         self, base: str, rows: Sequence[Labelled], dev: Sequence[Labelled], freeze: float

@@ -20,6 +20,7 @@ from mutatis.memory import Memory
 from mutatis.progress import progress_bar
 from mutatis.prompts import TEMPLATES, load_template
 from mutatis.settings import Settings
+from mutatis.training import speed
 from mutatis.training.batches import Sample, by_length
 from mutatis.training.budget import Budget
 from mutatis.training.folder import RunFolder
@@ -31,6 +32,7 @@ from mutatis.training.recipe import Recipe
 from mutatis.translator import Translator
 from mutatis.types import Pair
 
+MEASURED_PAIRS = 300
 TEMPLATE_FILE = "template.jinja"
 CONVERTING_BYTES_PER_SECOND = 60e6  # a back end's first load of a model
 
@@ -60,17 +62,18 @@ def tune(
     lora: bool | None = None,
 ) -> tuple[Outcome, Verdict]:
     """Of the settings it reads the memory, languages, model, template and development pairs."""
+    speed.keep_few_kernels()
     settings, source, target = with_languages(settings)
     memory = Memory.open(settings.memory, source, target)
     dev = list(read_pairs(settings.dev, source, target)) if settings.dev else None
-    pairs, held = split_pairs(memory, dev)
+    pairs, apart = split_pairs(memory, dev)
     if examples and settings.template == "plain":
         raise InputError("the plain template shows no examples; choose another, or --examples 0")
     base = replace(settings, dev=None, cache=False)
     pretrained.load_config(base.model)  # a mistyped name should leave no folder behind
-    job = [[(p.source, p.target) for p in [*pairs, *held]], base.model, base.template, examples]
+    job = [[(p.source, p.target) for p in [*pairs, *apart]], base.model, base.template, examples]
     with folder.claim([*job, lora, asdict(recipe)]):
-        held = sample(held, folder.settled("dev_pairs", budget.affords(8, 64, len(held))))
+        held = sample(apart, folder.settled("dev_pairs", budget.affords(8, 64, MEASURED_PAIRS)))
         before, seconds, template = _translate(base, memory, held, examples)
         if template == "plain" and examples:
             template = "labelled"  # a model that only translates must learn to read examples
@@ -78,7 +81,7 @@ def tune(
         learner = Learner(base.model, source, target, lora)
         can_encode = pretrained.encodable(learner.tokenizer)
         lessons = Lessons(
-            memory, held, load_template(template), examples, can_encode, learner.encode
+            memory, apart, load_template(template), examples, can_encode, learner.encode
         )
         task = TranslationTask(learner, lessons, pairs, held)
         reserve = seconds + weight_bytes(base.model) / CONVERTING_BYTES_PER_SECOND
@@ -113,14 +116,14 @@ class TranslationTask:
     """Checkpoints are chosen by likelihood, which is cheaper and far less noisy than BLEU."""
 
     measure = "log-probability per token"
-    batch_tokens = 2048
+    batch_tokens = 3072
 
     def __init__(
         self, learner: Learner, lessons: Lessons, pairs: Sequence[Pair], held: Sequence[Pair]
     ) -> None:
         self._learner, self._lessons, self._pairs = learner, lessons, pairs
         self.model, self.learning_rate = learner.model, learner.learning_rate
-        self.loss = learner.loss
+        self.loss, self.relative_rates = learner.loss, learner.relative_rates
         self.worth = [worth(pair) for pair in pairs]
         self._dev = lessons.samples(held, random.Random(0))
         if not self._dev:

@@ -31,8 +31,9 @@ class Learner:
         positions = getattr(config, "max_position_embeddings", self.tokenizer.model_max_length)
         self._context = min(positions, LONGEST)
         self._lora = (self._causal or weight_bytes(name) > LARGE_BYTES) if lora is None else lora
-        # T5's weights are about ten times as large as other models', and take larger steps.
-        self.learning_rate = 3e-4 if self._lora or "t5" in config.model_type else 5e-5
+        # T5 learned with steps in proportion to each matrix, and its matrices differ thirtyfold.
+        self.relative_rates = "t5" in config.model_type and not self._lora
+        self.learning_rate = 2e-3 if self.relative_rates else 3e-4 if self._lora else 5e-5
         self.model = self._load(name)
 
     def _load(self, name: str) -> Any:

@@ -14,10 +14,10 @@ from mutatis.training.batches import Sample
 from mutatis.training.holdout import hold_out, sample
 from mutatis.types import Pair, Prompt, Segment
 
-DEV_PAIRS = 500
+HELD_PAIRS = 500, 2000  # a hundredth of the memory, within these bounds; `adapt` learns from them
 FEWEST_PAIRS = 20
 SPARE_MATCHES = 16  # asked for beside those wanted, since duplicates are dropped
-NO_EXAMPLE, ONE_EXAMPLE = 0.15, 0.55  # shares of the prompts; the rest have from 2 to K
+NO_EXAMPLE, ONE_EXAMPLE = 0.65, 0.28  # shares of the prompts; the rest have from 2 to K
 RUNNER_UP = 0.15  # of the single examples are not the closest, as in a pool of candidates
 RUNNERS_UP = 3
 
@@ -27,9 +27,10 @@ def split_pairs(memory: Memory, dev: Sequence[Pair] | None) -> tuple[list[Pair],
     pairs = list({(pair.source, pair.target): pair for pair in memory}.values())
     if len(pairs) < FEWEST_PAIRS:
         raise InputError(f"the memory has {len(pairs)} distinct pairs; tuning needs {FEWEST_PAIRS}")
-    if dev is None:
-        _, dev = hold_out(pairs, lambda pair: pair.source, DEV_PAIRS)
-    held = sample(dev, DEV_PAIRS)
+    count = sorted([*HELD_PAIRS, len(pairs) // 100])[1]
+    held = (
+        hold_out(pairs, lambda pair: pair.source, count)[1] if dev is None else sample(dev, count)
+    )
     is_held = _among(held)
     pairs = [pair for pair in pairs if not is_held(pair.source, pair.target)]
     if not pairs or not held:
@@ -73,7 +74,7 @@ class Lessons:
     def _examples(
         self, whole: Pair, part: Pair, chance: random.Random, is_held: Callable[[str, str], bool]
     ) -> list[Pair]:
-        """Mostly one: every count must be familiar, but each example costs as much as the pair."""
+        """Mostly none: every count must be familiar, but an example costs as much as the pair."""
         draw = chance.random()
         if not self.examples or draw < NO_EXAMPLE:
             return []

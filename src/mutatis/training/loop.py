@@ -33,6 +33,7 @@ class Task(Protocol):
     measure: str  # what `score` is called in messages
     learning_rate: float  # this and the next apply unless the recipe has its own
     batch_tokens: int
+    relative_rates: bool  # the rate is a share of each weight's root mean square
 
     def encode(self, indexes: Sequence[int], chance: random.Random) -> list[Sample]: ...
 
@@ -66,12 +67,20 @@ def rate_factor(progress: float) -> float:
     return max(0.0, min(progress / WARM_UP, (1 - progress) / (1 - WARM_UP)))
 
 
+def _size(weight: torch.Tensor) -> float:
+    return weight.detach().square().mean().sqrt().item()
+
+
 class _Run:
     def __init__(self, task: Task, recipe: Recipe, budget: Budget, scratch: Path) -> None:
         self.task, self.recipe, self.budget = task, recipe, budget
         self.weights = {name: p for name, p in task.model.named_parameters() if p.requires_grad}
         self.rate = recipe.learning_rate or task.learning_rate
-        self.optimizer = torch.optim.AdamW(self.weights.values(), betas=(0.9, 0.99), fused=True)
+        groups = [
+            {"params": [weight], "scale": _size(weight) if task.relative_rates else 1.0}
+            for weight in self.weights.values()
+        ]
+        self.optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
         self.checkpoint = Checkpoint(scratch, self.weights, self.optimizer)
         self.state = State()
 
@@ -134,7 +143,8 @@ class _Run:
     def _learn(self, step: Step, progress: float) -> None:
         state = self.state
         rate = self.rate * rate_factor((state.progress + progress) / 2)
-        self.optimizer.param_groups[0]["lr"] = rate
+        for group in self.optimizer.param_groups:
+            group["lr"] = rate * group["scale"]
         torch.manual_seed(self.recipe.seed + state.steps)
         self.task.model.train(self.recipe.dropout)
         with speed.autocast():

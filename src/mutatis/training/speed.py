@@ -1,10 +1,13 @@
 """Where a model trains, and the settings that make it quick there."""
 
+import os
+
 import torch
 from transformers import PreTrainedModel
-from transformers.activations import NewGELUActivation
+from transformers.models.t5.modeling_t5 import T5LayerNorm
 
 from mutatis.backends import hardware
+from mutatis.backends.activations import fuse_activations
 
 
 def dtype() -> torch.dtype:
@@ -16,13 +19,22 @@ def autocast() -> torch.autocast:
     return torch.autocast(hardware.device(), torch.bfloat16, enabled=dtype() == torch.bfloat16)
 
 
+def keep_few_kernels() -> None:
+    """Call it before the first product.
+
+    Each batch has shapes of its own, and a thousand kernels kept for those shred the heap.
+    """
+    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(cache, "48")
+
+
 def prepare(model: PreTrainedModel) -> None:
     model.to(hardware.device())
     if hardware.device() == "cpu":
         # The fused kernel's backward pass is several times slower on short texts.
         model.set_attn_implementation("eager")
         hardware.keep_freed_memory()
-    for module in list(model.modules()):
-        for name, child in module.named_children():
-            if isinstance(child, NewGELUActivation):  # the same function, in one kernel for eight
-                setattr(module, name, torch.nn.GELU(approximate="tanh"))
+    fuse_activations(model, dtype())
+    for module in model.modules():
+        if isinstance(module, T5LayerNorm):  # else each layer that reads it casts it anew
+            module.register_forward_hook(lambda _, __, output: output.to(dtype()))
