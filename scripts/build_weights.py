@@ -45,7 +45,7 @@ GUIDE = [
     Share("law", "en", "de", 220, 280),
 ]
 TREES = [
-    Share("it", "de", "en", 900, 1600),
+    Share("it", "de", "en", 900, 2000),
     Share("law", "de", "en", 300, 400),
     Share("it", "en", "de", 1600, 1750),
     # Pools without the guide, as causal models and servers make them.
@@ -103,13 +103,20 @@ def poorer(pool: Pool, chance: random.Random) -> Pool:
     return pool._replace(case=replace(case, candidates=candidates))
 
 
+def first_round(pool: Pool) -> Pool:
+    """The pool by which `auto` decides whether to go on."""
+    kept = [c for c in pool.case.candidates if c.origin.startswith(("closest", "memory"))]
+    return pool._replace(case=replace(pool.case, candidates=kept or pool.case.candidates))
+
+
 def build_trees(data: Path) -> None:
     samples, chance = [], random.Random(0)
     for share in TREES:
         pools = pools_of(data, share)
         copies = 1 if share.guided else 3
-        pools += [poorer(pool, chance) for pool in pools for _ in range(copies)]
-        samples += label(pools, share.target)
+        others = [poorer(pool, chance) for pool in pools for _ in range(copies)]
+        others += map(first_round, pools if share.guided else [])
+        samples += label(pools + others, share.target)
         print(f"{share}: {len(samples)} pools", flush=True)
     fit_trees(samples).save(SHIPPED, {"pools": len(samples)})
 
