@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl.chart import BarChart
 from openpyxl.styles import Font
+from openpyxl.xml.constants import SHARED_STRINGS
 
 from mutatis.errors import InputError
 from mutatis.types import Fill, Segment
@@ -161,6 +162,32 @@ def test_a_workbook_that_unpacks_without_end_is_refused(parse):
     parts = members(workbook([["en"], ["Go"]])) | {"xl/sharedStrings.xml": b" " * 2**25}
     with pytest.raises(InputError, match="unpacks to 32 MB"):
         parse("a.xlsx", packed(parts))
+
+
+def with_strings(content):
+    """A workbook of 4,000 cells, whose table of strings is replaced."""
+    parts = members(workbook([["en"], *[["Go"]] * 4000]))
+    sheet = "xl/worksheets/sheet1.xml"
+    parts[sheet] = parts[sheet].replace(b'"inlineStr"><is><t>Go</t></is>', b'"s"><v>1</v>')
+    kind = f'<Override PartName="/xl/sharedStrings.xml" ContentType="{SHARED_STRINGS}"/></Types>'
+    types = parts["[Content_Types].xml"].replace(b"</Types>", kind.encode())
+    return packed(parts | {"xl/sharedStrings.xml": content, "[Content_Types].xml": types})
+
+
+STRINGS = '<sst xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main">{}</sst>'
+
+
+def test_cells_that_share_one_long_text_are_refused(parse):
+    strings = STRINGS.format(f"<si><t>en</t></si><si><t>{'x' * 30_000}</t></si>")
+    with pytest.raises(InputError, match="more than 100,000,000 characters"):
+        parse("a.xlsx", with_strings(strings))
+
+
+def test_entities_in_a_workbook_are_refused(parse):
+    strings = STRINGS.format("<si><t>en</t></si><si><t>&a;</t></si>")
+    assert len(parse("a.xlsx", with_strings(strings.replace("&a;", "Go"))).entries) == 4000
+    with pytest.raises(InputError, match="not an xlsx workbook"):
+        parse("a.xlsx", with_strings(f'<!DOCTYPE sst [<!ENTITY a "Go">]>{strings}'))
 
 
 @pytest.mark.parametrize("data", [b"en,de", packed({"a": "b"})], ids=["text", "zip"])

@@ -17,6 +17,7 @@ from mutatis.types import Rendered
 
 MAX_UNPACKED = 100 * 2**20
 MAX_CELLS = 10_000_000
+MAX_CHARACTERS = 100_000_000
 _MAX_RATIO = 200  # real sheets pack to a tenth or so
 _MAX_CELL_LENGTH = 32_767  # Excel's
 
@@ -65,7 +66,7 @@ class Workbook:
 
     def _read(self) -> list[Sheet]:
         book = openpyxl.load_workbook(io.BytesIO(self._data), read_only=True, keep_links=False)
-        sheets, size = [], 0
+        sheets, size, characters = [], 0, 0
         for worksheet in book.worksheets:
             worksheet.reset_dimensions()  # some programs state them wrongly
             sheet = Sheet(worksheet.title, [])
@@ -79,6 +80,11 @@ class Workbook:
                         sheet.formulas.add((row, column))
                     elif cell.value is not None:
                         texts[column] = unescape(str(cell.value))
+                        characters += len(texts[column])  # many cells may share one long text
+                        if characters > MAX_CHARACTERS:
+                            raise InputError(
+                                f"{self._path}: holds more than {MAX_CHARACTERS:,} characters"
+                            )
                         if cell.has_style and _is_draft(cell.fill):
                             sheet.drafts.add((row, column))
                 sheet.rows.append(texts)
