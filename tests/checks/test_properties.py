@@ -99,6 +99,19 @@ def test_pseudo_accents_the_words_and_nothing_else():
     assert pseudo_translate(segment) == " Ṁóṽé %1$s, %s áñď &kde; ţó <b>{shelf}</b>\n"
 
 
+@pytest.mark.parametrize(
+    ("text", "flags", "expected"),
+    [
+        ("Row ~a of ~\n  the oar", "lisp-format", "Ŕóŵ ~a óƒ ~\n  ţĥé óáŕ"),
+        ("<b>{n, select, other {oar</b>}}", "", "<b>{n, select, other {óáŕ</b>}}"),
+        ("a</b>\toar<b>", "", "á</b>\tóáŕ<b>"),
+        ("{n, select, other {oar {  m,\n list }}}", "", "{n, select, other {óáŕ {  m,\n list }}}"),
+    ],
+)
+def test_codes_that_fuzzing_found_exposed_stay_whole(text, flags, expected):
+    assert pseudo_translate(Segment(text, flags=frozenset(flags.split()))) == expected
+
+
 @given(segments)
 def test_a_text_is_an_intact_translation_of_itself(segment):
     if not icu.has_choice(segment.text):

@@ -34,6 +34,8 @@ def cuts(text: str, codes: list[Token]) -> Iterator[Span]:
     yield from (
         (c.start, c.end) for c in codes if c.style == "tag" and _BLOCK.fullmatch(tag_name(c))
     )
+    # Lisp's line continuation, which unwrapping would destroy.
+    yield from ((c.start, c.end) for c in codes if c.style == "lisp" and c.text[-1].isspace())
     hidden = blank_out(text, codes, "x")
     for gap in _GAP.finditer(hidden):
         before = hidden[max(0, gap.start() - 60) : gap.start()]

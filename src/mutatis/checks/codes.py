@@ -1,6 +1,7 @@
 """All the code in a text, whatever its kind, and the language that is left between."""
 
 import re
+from functools import lru_cache
 
 from mutatis.checks.markup import find_entities, find_tags
 from mutatis.checks.placeholders import Token, blank_out, find_placeholders, styles_of
@@ -8,6 +9,7 @@ from mutatis.checks.placeholders import Token, blank_out, find_placeholders, sty
 LETTER = re.compile(r"[^\W\d_²³¹¼-¾⁰-₉]")
 # Scripts that are written without spaces, and take about a third of the characters.
 WIDE = re.compile(r"[\u2e80-\ua4cf\uf900-\ufaff\uff01-\uff60\U00020000-\U0003ffff]")
+_SIGNS = re.compile(r"[%{}$~#[<&@]|://")
 _ADDRESS = re.compile(
     r"""\b(?:https?|ftp)://[^\s<>"'«»“”„]*[\w/]|(?<![\w.+-])[\w.+-]{1,64}+@[\w-]{1,63}+(?:\.\w+)+""",
     re.ASCII,
@@ -19,9 +21,16 @@ def find_codes(text: str, flags: frozenset[str] = frozenset(), source: str = "")
 
     Given its `source`, a translation is read with the source's styles of placeholder.
     """
+    if not _SIGNS.search(text):
+        return []
+    return list(_find_codes(text, flags, styles_of(source or text, flags)))
+
+
+@lru_cache(maxsize=64)  # splitting, masking and checking all ask about the same text
+def _find_codes(text: str, flags: frozenset[str], styles: frozenset[str]) -> list[Token]:
     tokens = [
         *find_tags(text, flags),
-        *find_placeholders(text, styles_of(source or text, flags)),
+        *find_placeholders(text, styles),
         *find_entities(text),
     ]
     if "://" in text or "@" in text:

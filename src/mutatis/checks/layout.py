@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from mutatis.checks import icu
 from mutatis.checks.boundaries import LINE_BREAK, Span, cuts, rewrap, sentence_cuts, unwrap
 from mutatis.checks.codes import LETTER, find_codes, prose
-from mutatis.checks.markup import MARKUP, partners
+from mutatis.checks.markup import MARKUP, find_tags
 from mutatis.checks.placeholders import ICU_PLURAL
 from mutatis.checks.plurals import plural_numbers
 from mutatis.types import Segment
@@ -62,7 +62,14 @@ class _Splitter:
             message = icu.parse(segment.text)
         except icu.IcuError:  # its translation could not be checked either
             return _fixed(segment.text)
-        return self._message(message, replace(segment, max_length=None))
+        return self._message(message, replace(self._marked(segment), max_length=None))
+
+    def _marked(self, segment: Segment) -> Segment:
+        """A start tag must still be known for one when its end tag is in another part."""
+        closes = any(tag.text[1] == "/" for tag in find_tags(segment.text, segment.flags))
+        if closes and not self.around_codes:
+            return replace(segment, flags=segment.flags | {MARKUP})
+        return segment
 
     def _text(self, segment: Segment) -> Layout:
         text = segment.text
@@ -72,8 +79,7 @@ class _Splitter:
             spans += [(code.start, code.end) for code in codes]
             spans += [symbol.span() for symbol in _SYMBOLS.finditer(text)]
         pieces = _cut(text, spans)
-        if not self.around_codes and partners([code for code in codes if code.style == "tag"]):
-            segment = replace(segment, flags=segment.flags | {MARKUP})
+        segment = self._marked(segment)
         layouts = [
             _fixed(piece)
             if n % 2 or (len(pieces) > 1 and _KEY.fullmatch(piece))
@@ -120,6 +126,9 @@ class _Splitter:
             if isinstance(node, icu.Choice):
                 pieces.append(f"{{{next(names)}}}")
                 inner[pieces[-1]] = self._choice(node, segment)
+            elif isinstance(node, icu.Argument) and prose(node.text).strip():
+                pieces.append(f"{{{next(names)}}}")  # spelled as no other syntax allows
+                inner[pieces[-1]] = _fixed(node.text)
             else:
                 pieces.append(icu.written(node))
         source = "".join(pieces)
