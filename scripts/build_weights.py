@@ -14,10 +14,10 @@ from typing import NamedTuple
 
 from mutatis import Pair, Settings, Translator
 from mutatis.build import load_backend
-from mutatis.dry_run import Indifferent
 from mutatis.formats.pairs import read_pairs
 from mutatis.guidance.files import SHIPPED
 from mutatis.guidance.network import save_guide
+from mutatis.quality.indifferent import Indifferent
 from mutatis.training.guide import fit_guide, observe
 from mutatis.training.pools import Pool, Recorder, collect_pools
 from mutatis.training.trees import fit_trees, label

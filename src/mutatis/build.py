@@ -12,6 +12,7 @@ from mutatis.languages import normalize
 from mutatis.prompts import Template, load_template
 from mutatis.protocols import Backend
 from mutatis.quality.estimator import Estimator
+from mutatis.quality.indifferent import Indifferent
 from mutatis.settings import Settings
 from mutatis.types import ModelInfo
 
@@ -59,6 +60,8 @@ def load_estimator(settings: Settings, target: str) -> Estimator:
         from mutatis.quality.oracle import Oracle
 
         return Oracle(read_lines(Path(settings.references)), target)
+    if settings.model == "pseudo" and settings.estimator is None:
+        return Indifferent()
     from mutatis.quality.trees import TreeEstimator, holds_trees
 
     if settings.estimator is None:

@@ -10,7 +10,6 @@ from rapidfuzz.distance import Indel
 
 from mutatis.backends.limits import estimate_tokens, prompt_tokens
 from mutatis.errors import ModelError
-from mutatis.quality.estimator import Case
 from mutatis.retrieval.similarity import similarity
 from mutatis.retrieval.tokens import words
 from mutatis.settings import Settings
@@ -51,13 +50,6 @@ class EchoBackend:
 
     def close(self) -> None:
         """It holds nothing."""
-
-
-class Indifferent:
-    """An estimator for echoes, which are not worth comparing."""
-
-    def score(self, cases: Sequence[Case]) -> list[list[float]]:
-        return [[0.0] * len(case.candidates) for case in cases]
 
 
 class Analysis:

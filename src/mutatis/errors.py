@@ -1,5 +1,8 @@
 """Failures that users can act on. The command line prints the message and exits with `status`."""
 
+import shlex
+import sys
+
 
 class MutatisError(Exception):
     """Base of every error that mutatis raises on purpose."""
@@ -15,10 +18,9 @@ class MissingExtraError(InputError):
     """An optional dependency is not installed."""
 
     def __init__(self, extra: str, purpose: str) -> None:
-        super().__init__(
-            f"{purpose} needs the '{extra}' extra: "
-            f'run pip install ".[{extra}]" in your mutatis checkout'
-        )
+        # pip keeps the installed mutatis, wherever it came from, and adds what the extra names.
+        command = f'{shlex.quote(sys.executable)} -m pip install "mutatis[{extra}]"'
+        super().__init__(f"{purpose} needs the '{extra}' extra; run: {command}")
 
 
 class ModelError(MutatisError):

@@ -189,9 +189,9 @@ class Translator:
             yield future
 
     def _counted(self, order: Order) -> Task[Translation]:
-        needs: list[object] = []
-        translation = yield from noting(self.pipeline.translate(order), needs)
-        if self.info.remote and translation.error and translation.candidates:
+        task, needs = self.pipeline.translate(order), list[object]()
+        translation = yield from (noting(task, needs) if self.info.remote else task)
+        if needs and translation.error and translation.candidates:
             # Nothing but broken answers may be a server's passing fault, so a rerun asks anew.
             self._caller.forget([need for need in needs if isinstance(need, Request)])
         self.usage.reused += translation.stop == "exact"

@@ -22,5 +22,5 @@ def prompt_tokens(request: Request) -> int:
     return sum(estimate_tokens(turn.content) + CHAT_MARKUP_TOKENS for turn in request.prompt)
 
 
-def too_long(needed: int, context: int) -> ContextError:
+def context_error(needed: int, context: int) -> ContextError:
     return ContextError(f"it needs about {needed} tokens, and the model's context is {context}")

@@ -22,13 +22,14 @@ from mutatis.cli.options import DEFAULTS, ONE_PROCESS, Cluster, Options, Switch
 from mutatis.cli.outcome import Journal, print_analysis, tell
 from mutatis.cli.startup import import_lightgbm_alone
 from mutatis.documents import DocumentJob, Translators
-from mutatis.dry_run import Analysis, EchoBackend, Indifferent
+from mutatis.dry_run import Analysis, EchoBackend
 from mutatis.errors import InputError, ModelError
 from mutatis.formats import format_name, is_monolingual, read_document, read_update
 from mutatis.formats.decoding import read_bytes
 from mutatis.formats.pairs import memory_files
 from mutatis.progress import counted, progress_bar
 from mutatis.protocols import Document
+from mutatis.quality.indifferent import Indifferent
 from mutatis.settings import Settings
 
 
@@ -89,10 +90,11 @@ def translate(
         return _analyse(files, replace_drafts)
     written = [*destinations, *filter(None, (trace, report))]
     check_destinations(written, _protected(files, options))
-    if options.cache and options.model != "pseudo":
-        check_cache()
+    if options.model != "pseudo":
+        if options.cache:
+            check_cache()
+        import_lightgbm_alone()
     journal = Journal(trace, report)
-    import_lightgbm_alone()
     stand_in = None if cluster.workers is None else EchoBackend(options)  # workers load the model
     with closing(Translators(stand_in)) as translators:
         for file in files:

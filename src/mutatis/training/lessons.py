@@ -28,9 +28,9 @@ def split_pairs(memory: Memory, dev: Sequence[Pair] | None) -> tuple[list[Pair],
     if len(pairs) < FEWEST_PAIRS:
         raise InputError(f"the memory has {len(pairs)} distinct pairs; tuning needs {FEWEST_PAIRS}")
     count = sorted([*HELD_PAIRS, len(pairs) // 100])[1]
-    held = (
-        hold_out(pairs, lambda pair: pair.source, count)[1] if dev is None else sample(dev, count)
-    )
+    if dev is None:
+        _, dev = hold_out(pairs, lambda pair: pair.source, count)
+    held = sample(dev, count)
     is_held = _among(held)
     pairs = [pair for pair in pairs if not is_held(pair.source, pair.target)]
     if not pairs or not held:

@@ -14,7 +14,7 @@ from mutatis.backends.causal.network import load_network
 from mutatis.backends.causal.packed import PackedEngine
 from mutatis.backends.causal.plain import PlainEngine
 from mutatis.backends.causal.store import Store
-from mutatis.backends.limits import answer_limit, too_long
+from mutatis.backends.limits import answer_limit, context_error
 from mutatis.errors import ModelError, RequestError
 from mutatis.settings import Precision
 from mutatis.types import Completion, ModelInfo, Request
@@ -87,7 +87,7 @@ class CausalBackend:
             raise RequestError("the prompt is empty")
         source_tokens = len(codec.encode(request.source))
         if (needed := len(prompt) + max(source_tokens, 1)) > self._context:
-            raise too_long(needed, self._context)
+            raise context_error(needed, self._context)
         limit = min(answer_limit(source_tokens), self._context - len(prompt))
         drafts = [codec.as_answer(text, request.prompt, request.stop) for text in request.drafts]
         return Answer(codec, prompt, limit, request.stop, request.session, drafts)
@@ -96,7 +96,7 @@ class CausalBackend:
         if not all(map(math.isfinite, answer.logprobs)):
             return RequestError("the model's numbers overflowed: try --precision fp32")
         if not answer.ended and len(answer.prompt) + answer.limit == self._context:
-            return too_long(self._context + 1, self._context)
+            return context_error(self._context + 1, self._context)
         return None
 
 

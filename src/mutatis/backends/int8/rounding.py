@@ -5,6 +5,7 @@ scaled towards the others, as in SmoothQuant, and then spread over 64 by a Hadam
 QuaRot. Weights get the inverse scales and the same rotation, so that the product is unchanged.
 """
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,7 @@ def _mix(values: Any, mixed: Any) -> None:
         mixed[4 * i + 2], mixed[4 * i + 3] = a - c, b - d
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@njit(nogil=True, error_model="numpy")
 def _round(bits: Any, factors: Any, rounded: Any, scales: Any) -> None:
     # numpy has no bf16, whose bits are the upper half of an fp32.
     shift, width = 32 - 8 * bits.itemsize, bits.shape[1]
@@ -60,3 +61,7 @@ def _round(bits: Any, factors: Any, rounded: Any, scales: Any) -> None:
         step = np.float32(0.125) / np.uint32(scales[row] << shift).view(np.float32)
         for i in range(width):
             result[i] = np.int32(other[i] * step + np.float32(ZERO + 0.5))
+
+
+with suppress(RuntimeError):  # with no folder to write to, each run compiles it anew
+    _round.enable_caching()

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from mutatis.backends import hardware, pretrained
-from mutatis.backends.limits import answer_limit, too_long
+from mutatis.backends.limits import answer_limit, context_error
 from mutatis.backends.seq2seq import ctranslate
 from mutatis.backends.seq2seq.language_tokens import set_languages
 from mutatis.backends.seq2seq.runner import Decoded, Row, Runner
@@ -121,7 +121,7 @@ class Seq2SeqBackend:
         text = prompt if isinstance(prompt, str) else "\n\n".join(turn.content for turn in prompt)
         tokens = self._tokenizer(text)["input_ids"]
         if len(tokens) > self._context:
-            raise too_long(len(tokens), self._context)
+            raise context_error(len(tokens), self._context)
         source = self._tokenizer(request.source, add_special_tokens=False)["input_ids"]
         limit = min(answer_limit(len(source)), self._context - 2)
         if not request.guide:
