@@ -3,6 +3,7 @@
 python benchmarks/ablation.py DATA/it [--from de --to en] [--segments N]
 """
 
+import math
 from contextlib import nullcontext
 from dataclasses import replace
 from unittest.mock import patch
@@ -55,7 +56,8 @@ ROWS = {
     "A prompt without examples": Limited("closest", "zero-shot"),
     "A prompt with complementary examples": Limited("closest", "zero-shot", "complementary"),
     "The closest match's own target": Limited(""),
-    "The check for near copies": None,
+    "The check for near copies": TreeEstimator.general(),
+    "No further prompts after a sure answer": None,
 }
 
 
@@ -63,9 +65,11 @@ def main():
     settings, pairs = load_task(task_parser(__doc__).parse_args())
     backend = load_backend(settings)
     for name, part in ROWS.items():
-        estimator = part if isinstance(part, Limited) else None
+        estimator = None if isinstance(part, Method) else part
+        unchecked = patch.object(NearCopies, "flag", lambda _, same: same)
         with (
-            patch.object(NearCopies, "flag", lambda _, same: same) if part else nullcontext(),
+            unchecked if isinstance(part, Method | Limited) else nullcontext(),
+            patch("mutatis.search.pool.SURE", math.inf) if part else nullcontext(),
             Translator.from_settings(settings, backend, estimator=estimator) as translator,
         ):
             if isinstance(part, Method):

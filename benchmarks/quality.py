@@ -24,7 +24,10 @@ from mutatis.training.holdout import sample
 FIXED = [(method, count) for count in (1, 4, 16) for method in ("bm25", "r-bm25")]
 
 
-def describe_score(scores: list[float], bleus: list[float]) -> str:
+def describe_score(given: list[float | None], all_bleus: list[float]) -> str:
+    """A segment that is copied because it has no words has no score, and is left out."""
+    scores = [score for score in given if score is not None]
+    bleus = [bleu for score, bleu in zip(given, all_bleus, strict=True) if score is not None]
     fifth = len(scores) // 5
 
     def lowest(values: list[float]) -> set[int]:
@@ -32,7 +35,7 @@ def describe_score(scores: list[float], bleus: list[float]) -> str:
 
     held = len(lowest(scores) & lowest(bleus)) / fifth
     return (
-        f"score: Pearson {statistics.correlation(scores, bleus):.3f}, mean "
+        f"{len(scores)} scores: Pearson {statistics.correlation(scores, bleus):.3f}, mean "
         f"{statistics.mean(scores):.1f} for a mean BLEU of {statistics.mean(bleus):.1f}; "
         f"its lowest fifth holds {held:.0%} of the worst fifth"
     )
@@ -98,9 +101,7 @@ def main() -> None:
             line += f"  {gain:+.2f} over {best} (p: BLEU {p.bleu:.3f}, chrF {p.chrf:.3f})"
         print(line, flush=True)
         if systems[name].method == "auto":
-            print(
-                " " * 10, describe_score([r.score or 0 for r in results], scores.sentence_bleus())
-            )
+            print(" " * 10, describe_score([r.score for r in results], scores.sentence_bleus()))
 
 
 if __name__ == "__main__":

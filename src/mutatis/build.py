@@ -61,7 +61,7 @@ def load_estimator(settings: Settings, target: str) -> Estimator:
 
         return Oracle(read_lines(Path(settings.references)), target)
     if settings.model == "pseudo" and settings.estimator is None:
-        return Indifferent()
+        return Indifferent(50.0)
     from mutatis.quality.trees import TreeEstimator, holds_trees
 
     if settings.estimator is None:

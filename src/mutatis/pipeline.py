@@ -19,6 +19,7 @@ from mutatis.workbench import Tools, Workbench
 
 SHOWN_MATCHES = 3
 SPARE_MATCHES = 24  # in place of those that are hidden
+LOCAL = re.compile(r"%[-_]?[A-Za-z]|\d[.,/]\d")  # dates and numbers may need their local form
 PIECEMEAL = Finding("piecemeal", "translated in pieces, since every whole try broke it", hard=False)
 PIECEMEAL_SHARE = 0.5  # of the pieces' score: no piece saw the whole sentence
 
@@ -49,9 +50,7 @@ class Pipeline:
             return reused
         layout = split(segment, self.tools.brief.target_language)
         if not layout.parts:
-            # Nothing but codes. A date pattern among them may still need its local form.
-            doubtful = bool(re.search(r"%[-_]?[A-Za-z]", segment.text))
-            return Translation(segment.text, layout.join([]), None, "copied", needs_review=doubtful)
+            return self._copy(segment, layout.join([]))
         found = [self.retrieve(order, part) for part in layout.parts]
         unfinished = Translation(segment.text, "", None, "failed", matches=_closest(found))
         try:
@@ -65,6 +64,15 @@ class Pipeline:
         except RequestError as error:
             return replace(unfinished, error=str(error))
         return self._finish(unfinished, self._joined(segment, layout, outcomes))
+
+    def _copy(self, segment: Segment, text: str) -> Translation:
+        """For a segment that has nothing but codes, or that cannot be taken apart."""
+        if faults := tuple(f for f in self.tools.checker.check(segment, text) if f.hard):
+            error = faults[0].message
+            return Translation(segment.text, "", None, "failed", findings=faults, error=error)
+        return Translation(
+            segment.text, text, None, "copied", needs_review=bool(LOCAL.search(text))
+        )
 
     def retrieve(self, order: Order, part: Segment) -> list[Match]:
         if not self.method.retriever or not len(order.memory):

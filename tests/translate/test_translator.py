@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from mutatis import InputError, ModelError, Pair, Segment, Translator
 from mutatis.errors import ContextError, RequestError
+from mutatis.quality.indifferent import Indifferent
 from mutatis.types import Output
 
 NEW = "Die Datei ist voll."
@@ -239,9 +240,26 @@ def test_a_near_copy_loses_to_an_adapted_candidate_or_is_flagged(source, copy, a
 
 @pytest.mark.parametrize(("greedy", "calls"), [("The file is full.", 3), ("The file is empty.", 5)])
 def test_wider_beams_are_tried_only_where_no_answer_is_sound(greedy, calls):
-    translator = translator_for(lambda _: greedy, info={"guides": True})
+    translator = translator_for(lambda _: greedy, PAIRS, Indifferent(20), {"guides": True})
     translator.translate(["Die Datei ist aus."])
     assert len(translator.backend.requests) == calls
+
+
+@pytest.mark.parametrize(("score", "calls"), [(60, 1), (20, 3)])
+def test_a_sure_answer_spares_the_other_prompts(score, calls):
+    translator = translator_for(shout, estimator=Indifferent(score), info={"guides": True})
+    assert translator.translate(["Die Datei ist aus."])[0].score <= score
+    assert translator.usage.calls == calls
+
+
+def test_a_malformed_icu_message_is_not_passed_off_as_translated():
+    (result,) = translator_for(shout).translate(["{n, plural, one {eine Datei}}"])
+    assert result.text == "" and "needs an 'other' branch" in result.error
+
+
+def test_a_copied_number_is_reviewed_if_it_may_need_its_local_form():
+    decimal, whole = translator_for(shout).translate(["1,86", "42 %"])
+    assert (decimal.text, decimal.needs_review, whole.needs_review) == ("1,86", True, False)
 
 
 def test_a_model_must_keep_a_plurals_number():

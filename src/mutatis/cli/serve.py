@@ -38,7 +38,7 @@ def serve(
         Segments that may wait or be in work. Further requests get status 503.
     """
     if not all(map(find_spec, SERVER_PACKAGES)):
-        raise MissingExtraError("server", "mutatis serve")
+        raise MissingExtraError("server", "serve")
     # These are a bearer token's characters. Others would not survive OmegaT's URL or a header.
     if api_key and not re.fullmatch(r"[A-Za-z0-9._~+/=-]+", api_key):
         raise InputError("the API key may hold only ASCII letters, digits and . _ ~ + / = -")

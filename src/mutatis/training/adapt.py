@@ -154,8 +154,11 @@ def _measure(
         return corpus_scores([each.text for each in translations], references, language)
 
     old, new = scores(before), scores(after)
+    scored = [i for i, translation in enumerate(after) if translation.score is not None]
+    bleus = new.sentence_bleus()
     try:
-        pearson = statistics.correlation([t.score or 0.0 for t in after], new.sentence_bleus())
+        estimates = [after[i].score or 0.0 for i in scored]
+        pearson = statistics.correlation(estimates, [bleus[i] for i in scored])
     except statistics.StatisticsError:  # all alike
         pearson = None
     kept = new.bleu + new.chrf > old.bleu + old.chrf
