@@ -36,6 +36,8 @@ class CausalBackend:
             if network.packs
             else PlainEngine(network.model, capacity // 4, self._context)
         )
+        if device == "cpu":
+            hardware.keep_freed_memory()
         self._can_encode = pretrained.encodable(tokenizer)
         tuning = pretrained.tuning(model)
         self.info = ModelInfo(
