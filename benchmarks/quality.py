@@ -20,14 +20,12 @@ from mutatis.formats.pairs import read_pairs
 from mutatis.formats.text import read_lines
 from mutatis.settings import cache_folder
 from mutatis.training.holdout import sample
+from mutatis.training.labels import scored
 
 FIXED = [(method, count) for count in (1, 4, 16) for method in ("bm25", "r-bm25")]
 
 
-def describe_score(given: list[float | None], all_bleus: list[float]) -> str:
-    """A segment that is copied because it has no words has no score, and is left out."""
-    scores = [score for score in given if score is not None]
-    bleus = [bleu for score, bleu in zip(given, all_bleus, strict=True) if score is not None]
+def describe_score(scores: list[float], bleus: list[float]) -> str:
     fifth = len(scores) // 5
 
     def lowest(values: list[float]) -> set[int]:
@@ -101,7 +99,7 @@ def main() -> None:
             line += f"  {gain:+.2f} over {best} (p: BLEU {p.bleu:.3f}, chrF {p.chrf:.3f})"
         print(line, flush=True)
         if systems[name].method == "auto":
-            print(" " * 10, describe_score([r.score for r in results], scores.sentence_bleus()))
+            print(" " * 10, describe_score(*scored(results, scores.sentence_bleus())))
 
 
 if __name__ == "__main__":

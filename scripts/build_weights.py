@@ -1,4 +1,4 @@
-"""Rebuilds the guide and the general estimator that ship in src/mutatis/weights.
+"""Rebuilds the guides and the general estimator that ship in src/mutatis/weights.
 
     python scripts/build_weights.py DATA
 
@@ -15,8 +15,8 @@ from typing import NamedTuple
 from mutatis import Pair, Settings, Translator
 from mutatis.build import load_backend
 from mutatis.formats.pairs import read_pairs
-from mutatis.guidance.files import SHIPPED
-from mutatis.guidance.network import save_guide
+from mutatis.guidance.files import SHIPPED, find_guide, shipped_guide
+from mutatis.guidance.network import Guide, load_guide, save_guide
 from mutatis.quality.indifferent import Indifferent
 from mutatis.training.guide import fit_guide, observe
 from mutatis.training.pools import Pool, Recorder, collect_pools
@@ -38,17 +38,22 @@ class Share(NamedTuple):
     guided: bool = True
 
 
-GUIDE = [
+SEQ2SEQ_GUIDE = [
     Share("it", "de", "en", 0, 900),
     Share("it", "en", "de", 0, 250),
     Share("law", "de", "en", 0, 220),
     Share("law", "en", "de", 220, 280),
 ]
+CAUSAL_GUIDE = [
+    Share("it", "de", "en", 0, 750, SMOL),
+    Share("law", "de", "en", 0, 80, SMOL),
+    Share("it", "en", "de", 0, 120, SMOL),
+]
 TREES = [
     Share("it", "de", "en", 900, 2000),
     Share("law", "de", "en", 300, 400),
     Share("it", "en", "de", 1600, 1750),
-    # Pools without the guide, as causal models and servers make them.
+    # Pools without the guide, as servers make them.
     Share("it", "de", "en", 0, 250, guided=False),
     Share("it", "de", "en", 1750, 1870, model=SMOL, guided=False),
 ]
@@ -69,21 +74,22 @@ def prepare(data: Path, share: Share) -> tuple[Settings, list[Pair]]:
     return settings, pairs[share.first : share.last]
 
 
-def build_guide(data: Path) -> None:
+def build_guide(data: Path, shares: list[Share], start: Guide | None = None) -> Guide:
     lessons = []
-    for share in GUIDE:
+    for share in shares:
         settings, pairs = prepare(data, share)
         with Translator.from_settings(settings, estimator=Indifferent()) as translator:
             lessons += observe(translator, pairs)
         print(f"{share}: {len(lessons)} lessons", flush=True)
-    save_guide(fit_guide(lessons), SHIPPED)
+    return fit_guide(lessons, start)
 
 
 def pools_of(data: Path, share: Share) -> list[Pool]:
     settings, pairs = prepare(data, share)
     recorder = Recorder(Indifferent())
     backend = load_backend(settings)
-    backend.info = replace(backend.info, guides=share.guided)
+    if not share.guided:
+        backend.info = replace(backend.info, architecture=None)
     with Translator.from_settings(settings, backend, estimator=recorder) as translator:
         return collect_pools(translator, recorder, pairs)
 
@@ -124,9 +130,12 @@ def build_trees(data: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--only", choices=["guide", "trees"])
+    parser.add_argument("--only", choices=["seq2seq", "causal", "trees"])
     arguments = parser.parse_args()
-    if arguments.only != "trees":
-        build_guide(arguments.data)
-    if arguments.only != "guide":
+    if arguments.only in (None, "seq2seq"):
+        save_guide(build_guide(arguments.data, SEQ2SEQ_GUIDE), shipped_guide("seq2seq"))
+    if arguments.only in (None, "causal"):
+        start = load_guide(find_guide("seq2seq"))
+        save_guide(build_guide(arguments.data, CAUSAL_GUIDE, start), shipped_guide("causal"))
+    if arguments.only in (None, "trees"):
         build_trees(arguments.data)

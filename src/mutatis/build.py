@@ -39,7 +39,7 @@ def load_backend(settings: Settings) -> Backend:
         from mutatis.backends.remote import RemoteBackend
 
         return RemoteBackend(settings.model, settings.api_base, settings.concurrency)
-    if settings.model == "pseudo":
+    if settings.is_pseudo:
         from mutatis.backends.pseudo import PseudoBackend
 
         return PseudoBackend()
@@ -60,7 +60,7 @@ def load_estimator(settings: Settings, target: str) -> Estimator:
         from mutatis.quality.oracle import Oracle
 
         return Oracle(read_lines(Path(settings.references)), target)
-    if settings.model == "pseudo" and settings.estimator is None:
+    if settings.is_pseudo and settings.estimator is None:
         return Indifferent(50.0)
     from mutatis.quality.trees import TreeEstimator, holds_trees
 

@@ -13,7 +13,7 @@ from mutatis.errors import ModelError
 from mutatis.retrieval.similarity import similarity
 from mutatis.retrieval.tokens import words
 from mutatis.settings import Settings
-from mutatis.types import Completion, ModelInfo, Output, Request, Translation
+from mutatis.types import Architecture, Completion, ModelInfo, Output, Request, Translation
 
 BANDS = {"100": 100, "95-99": 95, "85-94": 85, "75-84": 75, "50-74": 50, "no match": 0}
 REPEATED = "repeated"
@@ -24,15 +24,15 @@ class EchoBackend:
     """Stands in for the model that the settings name, without loading or calling it."""
 
     def __init__(self, settings: Settings) -> None:
-        seq2seq = False
-        if not settings.api_base and settings.model != "pseudo":
+        architecture: Architecture | None = "causal" if settings.is_local else None
+        if settings.is_local:
             from mutatis.backends.pretrained import is_encoder_decoder
 
             with suppress(ModelError, ImportError):  # an estimate needs no model
-                seq2seq = is_encoder_decoder(settings.model)
-        template = "instruction" if seq2seq else "chat"
+                architecture = "seq2seq" if is_encoder_decoder(settings.model) else "causal"
+        template = "instruction" if architecture == "seq2seq" else "chat"
         remote = bool(settings.api_base)
-        self.info = ModelInfo(settings.model, "", template, 256, remote=remote, guides=seq2seq)
+        self.info = ModelInfo(settings.model, "", template, 256, remote, architecture)
 
     def submit(self, requests: Sequence[Request]) -> list[Future[Completion]]:
         futures: list[Future[Completion]] = [Future() for _ in requests]

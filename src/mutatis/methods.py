@@ -14,7 +14,7 @@ from mutatis.settings import RetrieverName, Settings
 from mutatis.types import Match, ModelInfo
 
 FIXED_EXAMPLES = 4
-GUIDED_EXAMPLES = 3
+SEQ2SEQ_EXAMPLES = 3
 SEARCH_EXAMPLES = 16
 EVIDENCE = 32  # matches from which the feature estimator learns a segment's words
 
@@ -30,7 +30,7 @@ def choose_method(settings: Settings, model: ModelInfo, memory: Memory) -> Metho
     name, retriever = settings.method, settings.retriever
     count = example_count(settings, model)
     matches = max(count, EVIDENCE)
-    if name == "auto" and model.name != "pseudo":
+    if name == "auto" and not settings.is_pseudo:
         return Method(lambda bench: pool_search(bench, model, count), retriever or "auto", None)
     if name == "auto":  # a near match's target is no pseudo-translation
         return Method(lambda bench: fixed_prompt(bench, ()), retriever or "auto")
@@ -62,7 +62,8 @@ def example_count(settings: Settings, model: ModelInfo) -> int:
         return SEARCH_EXAMPLES
     if model.tuned_examples is not None:
         return model.tuned_examples
-    return GUIDED_EXAMPLES if settings.method == "auto" and model.guides else FIXED_EXAMPLES
+    is_short = settings.method == "auto" and model.architecture == "seq2seq"
+    return SEQ2SEQ_EXAMPLES if is_short else FIXED_EXAMPLES
 
 
 def same_examples(examples: Sequence[Match]) -> Method:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from mutatis.checks import Layout, split, split_around_placeholders, too_long
@@ -11,6 +12,7 @@ from mutatis.errors import BudgetError, ContextError, RequestError
 from mutatis.memory import Memory
 from mutatis.memory.duplicates import is_duplicate
 from mutatis.methods import Method
+from mutatis.quality.estimator import Place
 from mutatis.retrieval.covering import covering_matches
 from mutatis.reuse import reuse_exact
 from mutatis.search.policy import Outcome, Task, together
@@ -29,7 +31,7 @@ class Order(NamedTuple):
 
     segment: Segment
     memory: Memory
-    line: int = 0
+    place: Place = Place()
     hidden: Pair | None = None  # kept out of the matches, with its duplicates
 
 
@@ -54,9 +56,8 @@ class Pipeline:
         found = [self.retrieve(order, part) for part in layout.parts]
         unfinished = Translation(segment.text, "", None, "failed", matches=_closest(found))
         try:
-            outcomes = yield from together(
-                [self._solve(order, *pair) for pair in zip(layout.parts, found, strict=True)]
-            )
+            orders = _divided(order, layout.parts)
+            outcomes = yield from together(list(map(self._solve, orders, layout.parts, found)))
         except BudgetError as error:
             return replace(unfinished, stop="cap", error=str(error))
         except ContextError as error:
@@ -88,7 +89,7 @@ class Pipeline:
         return search(part.text, wanted) if wanted else covering_matches(part.text, search)
 
     def _search(self, order: Order, part: Segment, matches: Sequence[Match]) -> Task[Outcome]:
-        with closing(Workbench(self.tools, part, matches, order.line)) as bench:
+        with closing(Workbench(self.tools, part, matches, order.place)) as bench:
             return (yield from self.method.policy(bench))
 
     def _solve(self, order: Order, part: Segment, matches: Sequence[Match]) -> Task[Outcome]:
@@ -151,6 +152,13 @@ class Pipeline:
             findings=best.findings,
             needs_review=not accepted,
         )
+
+
+def _divided(order: Order, parts: Sequence[Segment]) -> list[Order]:
+    """The order once for each part, with that part's place."""
+    ends = [0, *accumulate(len(part.text) for part in parts)]
+    places = (Place(order.place.line, a / ends[-1], b / ends[-1]) for a, b in pairwise(ends))
+    return [order._replace(place=place) for place in places]
 
 
 def _closest(found: Sequence[Sequence[Match]]) -> tuple[Match, ...]:

@@ -113,6 +113,15 @@ class Settings:
         if self.method == "task-level" and self.dev is None:
             raise InputError("--method task-level needs development pairs: give --dev")
 
+    @property
+    def is_pseudo(self) -> bool:
+        return self.model == "pseudo" and not self.api_base
+
+    @property
+    def is_local(self) -> bool:
+        """Whether a language model runs in this process."""
+        return not (self.api_base or self.is_pseudo)
+
 
 _CHOICES = {
     "method": get_args(Method),

@@ -19,7 +19,7 @@ from mutatis.methods import choose_method, draw, example_count, same_examples
 from mutatis.pipeline import Order, Pipeline
 from mutatis.prompts import Brief
 from mutatis.protocols import Backend
-from mutatis.quality.estimator import Estimator
+from mutatis.quality.estimator import Estimator, Place
 from mutatis.scheduler import Scheduler
 from mutatis.search.policy import Task, noting
 from mutatis.settings import Settings, cache_folder
@@ -75,7 +75,7 @@ class Translator:
                 owned.callback(backend.close)
             self.backend, self.info = backend, backend.info
             self.calibrated = build.is_calibrated(self.estimator, settings, self.info)
-            if store is None and settings.cache and self.info.name != "pseudo":
+            if store is None and settings.cache and not settings.is_pseudo:
                 store = AnswerStore(cache_folder(), self.info.identity)
                 owned.callback(store.close)
             self._caller = Caller(backend, store, settings.max_tokens)
@@ -83,7 +83,8 @@ class Translator:
             self._scheduler = Scheduler(self._caller, self.estimator)
             template = build.choose_template(settings, self.info)
             brief = Brief(source, target, style=settings.style)
-            guide = find_guide(settings.estimator) if self.info.guides else None
+            architecture = self.info.architecture
+            guide = find_guide(architecture, settings.estimator) if architecture else None
             self.pipeline = Pipeline(
                 Tools(backend, template, checker, brief, guide),
                 choose_method(settings, self.info, self.memory),
@@ -168,7 +169,7 @@ class Translator:
         memory = self.memory if memory is None else memory
         if require := getattr(self.estimator, "require", None):  # the oracle goes by line
             require(len(segments))
-            return [Order(segment, memory, line) for line, segment in enumerate(segments)]
+            return [Order(segment, memory, Place(n)) for n, segment in enumerate(segments)]
         return [Order(segment, memory) for segment in segments]
 
     def _start(

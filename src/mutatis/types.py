@@ -67,6 +67,7 @@ class Message(NamedTuple):
 
 
 Prompt = str | tuple[Message, ...]
+Architecture = Literal["causal", "seq2seq"]
 
 
 class GuideFile(NamedTuple):
@@ -83,8 +84,8 @@ class Request:
     prompt: Prompt
     source: str  # the text to translate, as the prompt shows it; it sets the answer's token limit
     stop: tuple[str, ...] = ()
-    beams: int = 1  # above 1 only where `ModelInfo.guides`: return that many outputs, best first
-    guide: GuideFile | None = None  # only where `ModelInfo.guides`: decode with this guide
+    beams: int = 1  # above 1 only for a seq2seq model: return that many outputs, best first
+    guide: GuideFile | None = None  # only for a model in this process: decode with this guide
     evidence: tuple[Match, ...] = ()  # what the guide draws on, in the prompt's form
     drafts: tuple[str, ...] = ()  # likely answers; they change the speed, never the result
     session: int = 0  # requests of one session tend to share a prefix and an answer
@@ -125,7 +126,7 @@ class ModelInfo:
     template: str  # the template that suits this model, or the one it was tuned with
     slots: int  # requests worth having in flight
     remote: bool = False  # calls may cost money
-    guides: bool = False  # it takes a guide, and several beams
+    architecture: Architecture | None = None  # of a model in this process, which takes a guide
     one_language_pair: bool = False  # it was loaded for the languages of its settings
     weights: str = ""  # like `identity`, but the same for a copy and in any precision
     tuned_examples: int | None = None  # examples in each prompt when `finetune` trained it

@@ -9,7 +9,7 @@ from mutatis.checks import Checker, protect
 from mutatis.errors import BudgetError, RequestError
 from mutatis.prompts import Brief, Template
 from mutatis.protocols import Backend
-from mutatis.quality.estimator import Case
+from mutatis.quality.estimator import Case, Place
 from mutatis.retrieval.similarity import similarity
 from mutatis.search.policy import Ask, Task
 from mutatis.types import (
@@ -41,12 +41,12 @@ class Tools:
 
 
 class Workbench:
-    def __init__(self, tools: Tools, part: Segment, matches: Sequence[Match], line: int) -> None:
+    def __init__(self, tools: Tools, part: Segment, matches: Sequence[Match], place: Place) -> None:
         self.source = part.text
         self.matches = matches
         self._tools = tools
         self._part = part
-        self._line = line
+        self._place = place
         self._session = next(_sessions)
         self._protected = protect(part, tools.backend.can_encode)
         self._shown: dict[Match | Pair, Pair] = {}
@@ -117,7 +117,7 @@ class Workbench:
         return self._candidate(Ask("memory", ()), 0, Output(self.show(match).target))
 
     def score(self, groups: Sequence[Sequence[Candidate]]) -> Task[list[list[Candidate]]]:
-        scores = yield [Case(self.source, self.matches, group, self._line) for group in groups]
+        scores = yield [Case(self.source, self.matches, group, self._place) for group in groups]
         return [
             [replace(candidate, score=score) for candidate, score in zip(group, row, strict=True)]
             for group, row in zip(groups, scores, strict=True)

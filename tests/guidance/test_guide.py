@@ -26,6 +26,7 @@ PAIRS = [
     Pair("Basis", "Base"),
 ]
 NUMBERS = {}
+SHIPPED = load_guide(find_guide("seq2seq"))
 
 
 def encode(texts):
@@ -67,7 +68,7 @@ def test_the_shipped_guide_turns_the_model_from_a_near_matchs_wrong_word():
     ((wrong, right),) = encode(["Decrease Increase"])
     logits = torch.zeros(1, VOCABULARY)
     logits[0, wrong], logits[0, right] = 9.0, 8.5
-    steering = Steering(load_guide(find_guide(None)), [evidence_for("Einzug vergrößern")], CPU)
+    steering = Steering(SHIPPED, [evidence_for("Einzug vergrößern")], CPU)
     with torch.no_grad():
         assert steering.steer(logits.log_softmax(1)).argmax() == right
 
@@ -79,7 +80,7 @@ TEXTS = st.text("ab 語.%1", max_size=12)
 def test_a_row_is_steered_the_same_alone_and_beside_others(source, pairs):
     own = gather_evidence(source, [Match(*pair, 50.0) for pair in pairs], encode, END)
     assert own.features.shape[1] == FEATURES and np.isfinite(own.features).all()
-    guide, logprobs = load_guide(find_guide(None)), torch.linspace(0, 5, VOCABULARY).log_softmax(0)
+    guide, logprobs = SHIPPED, torch.linspace(0, 5, VOCABULARY).log_softmax(0)
     results = []
     with torch.no_grad():
         for batch in ([own], [evidence_for("Einzug vergrößern"), own]):
@@ -99,8 +100,8 @@ def test_a_new_guide_learns_and_survives_saving(tmp_path):
     unseen = lesson("Abstand verringern", "Decrease spacing")
     guide = fit_guide(taught * 4, epochs=20)
     assert loss(guide, unseen) < -unseen.right.sum() / 2
-    save_guide(guide, tmp_path)
-    assert loss(load_guide(find_guide(str(tmp_path))), unseen) == loss(guide, unseen)
+    save_guide(guide, tmp_path / FILE)
+    assert loss(load_guide(find_guide("causal", str(tmp_path))), unseen) == loss(guide, unseen)
     (tmp_path / FILE).write_bytes(b"damaged")
     with pytest.raises(InputError, match="damaged"):
-        load_guide(find_guide(str(tmp_path)))
+        load_guide(find_guide("causal", str(tmp_path)))

@@ -34,6 +34,19 @@ def test_the_oracle_picks_by_each_lines_reference_and_never_shows_it(tmp_path):
         translator.translate([NEW])
 
 
+def test_the_oracle_holds_each_part_against_its_own_share_of_the_reference(tmp_path):
+    first, second = "The file is full now.", "And the printer has been off."
+    (tmp_path / "references").write_text(f"{first} {second}\n")
+
+    def answer(request):
+        own = first if "Datei" in request.source else second
+        return own if request.prompt.count("German") == 3 else f"{first} {second}"
+
+    translator = translator_for(answer, method="oracle", references=tmp_path / "references")
+    (result,) = translator.translate([f"{NEW}\n\nDer Drucker war aus."])
+    assert (result.text, result.score) == (f"{first}\n\n{second}", 100)
+
+
 @pytest.mark.parametrize("method", ["bm25", "r-bm25", "tfidf", "random"])
 def test_a_fixed_method_makes_one_call_with_its_examples(method):
     translator = translator_for(by_examples, method=method, examples=2)

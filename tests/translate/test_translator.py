@@ -9,6 +9,7 @@ from mutatis.quality.indifferent import Indifferent
 from mutatis.types import Output
 
 NEW = "Die Datei ist voll."
+SEQ2SEQ = {"architecture": "seq2seq"}
 
 
 def shout(request):
@@ -240,16 +241,28 @@ def test_a_near_copy_loses_to_an_adapted_candidate_or_is_flagged(source, copy, a
 
 @pytest.mark.parametrize(("greedy", "calls"), [("The file is full.", 3), ("The file is empty.", 5)])
 def test_wider_beams_are_tried_only_where_no_answer_is_sound(greedy, calls):
-    translator = translator_for(lambda _: greedy, PAIRS, Indifferent(20), {"guides": True})
+    translator = translator_for(lambda _: greedy, PAIRS, Indifferent(20), SEQ2SEQ)
     translator.translate(["Die Datei ist aus."])
     assert len(translator.backend.requests) == calls
 
 
 @pytest.mark.parametrize(("score", "calls"), [(60, 1), (20, 3)])
 def test_a_sure_answer_spares_the_other_prompts(score, calls):
-    translator = translator_for(shout, estimator=Indifferent(score), info={"guides": True})
+    translator = translator_for(shout, estimator=Indifferent(score), info=SEQ2SEQ)
     assert translator.translate(["Die Datei ist aus."])[0].score <= score
     assert translator.usage.calls == calls
+
+
+@pytest.mark.parametrize(("score", "calls"), [(60, 2), (20, 4)])
+def test_a_causal_model_also_answers_without_the_guide(score, calls):
+    def answer(request):
+        return "The file is off." if request.guide else "The file is out."
+
+    translator = translator_for(answer, PAIRS, Indifferent(score), {"architecture": "causal"})
+    translator.translate(["Die Datei ist aus."])
+    guided, unguided, *_ = requests = translator.backend.requests
+    assert guided.prompt == unguided.prompt and len(requests) == calls
+    assert [request for request in requests if not request.guide] == [unguided]
 
 
 def test_a_malformed_icu_message_is_not_passed_off_as_translated():

@@ -4,12 +4,12 @@ import re
 from functools import lru_cache
 
 from mutatis.checks.markup import find_entities, find_tags
-from mutatis.checks.placeholders import Token, blank_out, find_placeholders, styles_of
+from mutatis.checks.placeholders import SIGILS, Token, blank_out, find_placeholders, styles_of
 
 LETTER = re.compile(r"[^\W\d_²³¹¼-¾⁰-₉]")
 # Scripts that are written without spaces, and take about a third of the characters.
 WIDE = re.compile(r"[\u2e80-\ua4cf\uf900-\ufaff\uff01-\uff60\U00020000-\U0003ffff]")
-_SIGNS = re.compile(r"[%{}$~#[<&@]|://")
+_SIGNS = re.compile(f"{SIGILS.pattern}|[<&@]|://")  # or a tag, an entity or an address
 _ADDRESS = re.compile(
     r"""\b(?:https?|ftp)://[^\s<>"'«»“”„]*[\w/]|(?<![\w.+-])[\w.+-]{1,64}+@[\w-]{1,63}+(?:\.\w+)+""",
     re.ASCII,

@@ -64,7 +64,7 @@ _FLAG_STYLES = {
     }.items()
     for language in languages.split()
 }
-_SIGILS = re.compile(r"[%{}$~#[]")
+SIGILS = re.compile(r"[%{}$~#[]")
 _PLAIN_PRINTF = re.compile(rf"%%|(?<![\d%])(?!%-[a-z]{{4}})({_PRINTF})")
 _PLAIN_NUMBERED = re.compile(
     r"(?<!\d)%L?(?:[1-9](?![\d$.]?[\d$a-zA-Z])|n\b)|%[1-9]\.?[A-Z][a-z]|%1[a-ce-tv-z]"
@@ -117,7 +117,7 @@ def _guess_percent_styles(source: str) -> set[str]:
 
 
 def find_placeholders(text: str, styles: frozenset[str]) -> list[Token]:
-    if not _SIGILS.search(text):
+    if not SIGILS.search(text):
         return []
     return [
         Token(found.lastgroup or "", found[0], *found.span())

@@ -90,7 +90,7 @@ def translate(
         return _analyse(files, replace_drafts)
     written = [*destinations, *filter(None, (trace, report))]
     check_destinations(written, _protected(files, options))
-    if options.model != "pseudo":
+    if not options.is_pseudo:
         if options.cache:
             check_cache()
         import_lightgbm_alone()

@@ -55,10 +55,9 @@ class Job:
 
     def fingerprint(self) -> str:
         settings = self.plain_settings
-        is_local = not settings.api_base and settings.model != "pseudo"
-        if is_local or (settings.estimator and not Path(settings.estimator).is_dir()):
+        if settings.is_local or (settings.estimator and not Path(settings.estimator).is_dir()):
             build.require_local("A model in this process")
-        folders = filter(None, [settings.model if is_local else None, settings.estimator])
+        folders = filter(None, [settings.model if settings.is_local else None, settings.estimator])
         files = [*map(local_folder, folders), *settings.glossary]
         if settings.template and settings.template not in TEMPLATES:
             files.append(Path(settings.template))

@@ -74,7 +74,7 @@ def _model_of(job: Job) -> object:
     """Jobs for which this is equal can share a back end."""
     settings = job.plain_settings
     key = settings.model, settings.api_base, settings.precision, settings.concurrency
-    if settings.api_base or settings.model == "pseudo":
+    if not settings.is_local:
         return key
     # A model such as mBART is loaded for one language pair.
     return (key, settings.source, settings.target) if is_encoder_decoder(settings.model) else key

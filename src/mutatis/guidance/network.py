@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from mutatis.atomic import write_atomically
 from mutatis.errors import InputError
 from mutatis.guidance.evidence import FEATURES, Evidence
-from mutatis.guidance.files import FILE, FORMAT
+from mutatis.guidance.files import FORMAT
 from mutatis.types import GuideFile
 
 CHANNELS = 4  # ways of weighing a place
@@ -150,5 +150,5 @@ def load_guide(file: GuideFile) -> Guide:
     return guide
 
 
-def save_guide(guide: Guide, folder: Path) -> None:
-    write_atomically(folder / FILE, save(guide.state_dict(), {"mutatis": FORMAT}))
+def save_guide(guide: Guide, path: Path) -> None:
+    write_atomically(path, save(guide.state_dict(), {"mutatis": FORMAT}))

@@ -1,4 +1,4 @@
-"""The guide at work in a beam search."""
+"""The guide at work while answers are decoded."""
 
 from collections.abc import Sequence
 

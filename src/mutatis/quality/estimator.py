@@ -1,10 +1,18 @@
 """What an estimator sees, and what it answers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
 
 from mutatis.types import Candidate, Match
+
+
+class Place(NamedTuple):
+    """Where a source stands in the run. The oracle finds its reference by it."""
+
+    line: int = 0
+    start: float = 0.0  # for a part of a segment, as shares of the whole
+    end: float = 1.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,7 +22,7 @@ class Case:
     source: str
     matches: Sequence[Match]
     candidates: Sequence[Candidate]
-    line: int = 0  # the segment's place in the run, by which the oracle finds its reference
+    place: Place = field(default_factory=Place)
 
 
 class Estimator(Protocol):

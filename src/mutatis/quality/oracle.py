@@ -1,10 +1,15 @@
 """The first paper's upper bound. Nothing else in a translator ever holds a reference."""
 
+import re
 from collections.abc import Sequence
 
 from mutatis.errors import InputError
 from mutatis.evaluation.metrics import sentence_bleu
-from mutatis.quality.estimator import Case
+from mutatis.quality.estimator import Case, Place
+
+_SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
+_WORD_END = re.compile(r"\s")
+NEAR = 0.15  # of the reference's length
 
 
 class Oracle:
@@ -20,10 +25,22 @@ class Oracle:
 
     def score(self, cases: Sequence[Case]) -> list[list[float]]:
         return [
-            [self._bleu(candidate.text, case.line) for candidate in case.candidates]
+            [self._bleu(candidate.text, case.place) for candidate in case.candidates]
             for case in cases
         ]
 
-    def _bleu(self, text: str, line: int) -> float:
+    def _bleu(self, text: str, place: Place) -> float:
+        whole = self._references[place.line]
+        reference = whole[_cut(whole, place.start) : _cut(whole, place.end)]
         # A perfect match must reach 100, which floating point misses by a hair.
-        return round(sentence_bleu(text, self._references[line], self._language), 9)
+        return round(sentence_bleu(text, reference, self._language), 9)
+
+
+def _cut(reference: str, share: float) -> int:
+    """Where the source's cut falls in the reference: at a sentence's end, if one is near."""
+    aim = round(share * len(reference))
+    for boundary in (_SENTENCE_END, _WORD_END) if 0 < share < 1 else ():
+        ends = (found.end() for found in boundary.finditer(reference.rstrip()))
+        if near := [end for end in ends if abs(end - aim) <= NEAR * len(reference)]:
+            return min(near, key=lambda end: abs(end - aim))
+    return aim

@@ -16,39 +16,37 @@ PENALTIES = {"glossary": 25.0, near_copy.CHECK: 10.0}
 SOFT_PENALTY = 5.0  # for any other warning
 
 
-def guided_asks(bench: Bench, examples: int) -> list[Ask]:
-    """Where the model takes the guide. It draws on all matches, so the prompts can be short."""
-    matches = bench.matches
-    return [
-        Ask("closest", tuple(matches[: min(1, examples)]), BEAMS, guided=True),
-        Ask("zero-shot", (), guided=True),
-        Ask("complementary", complementary(bench.source, matches, examples), guided=True),
-    ]
-
-
-class _Round(NamedTuple):
+class Round(NamedTuple):
     asks: list[Ask]
-    settles: Callable[[Sequence[Candidate]], bool] = bool  # given the model's answers so far
+    # Whether the model's answers so far make further rounds needless.
+    settles: Callable[[Sequence[Candidate]], bool] = lambda _: True
 
 
-def _guided_rounds(bench: Bench, examples: int) -> list[_Round]:
-    closest, *others = guided_asks(bench, examples)
-    return [
-        _Round([closest], lambda pool: any((c.score or 0) >= SURE and _is_sound(c) for c in pool)),
-        _Round(others, lambda pool: any(map(_is_sound, pool))),
-        _Round([ask._replace(beams=BEAMS) for ask in others]),
-    ]
+def rounds(bench: Bench, model: ModelInfo, examples: int) -> list[Round]:
+    matches, guided = tuple(bench.matches), model.architecture is not None
+    closest = Ask("closest", matches[: min(1, examples)], guided=guided)
+    several = Ask("several", matches[:examples], guided=guided)
+    unaided = Ask("zero-shot", (), guided=guided)
+    covering = Ask("complementary", complementary(bench.source, matches, examples), guided=guided)
+    if model.architecture == "seq2seq":
+        # Its encoder reads each prompt anew, and the guide draws on all matches anyway.
+        return [
+            Round([closest._replace(beams=BEAMS)], _any_sure),
+            Round([unaided, covering], lambda pool: any(map(_is_sound, pool))),
+            Round([unaided._replace(beams=BEAMS), covering._replace(beams=BEAMS)]),
+        ]
+    if model.architecture == "causal":
+        # The model's own answer is cheap, since the two share their prompt.
+        unguided = Ask("unguided", several.examples)
+        return [
+            Round([several, unguided], lambda pool: _any_sure(pool) or _all_agree(pool)),
+            Round([covering, unaided]),
+        ]
+    return [Round([closest, covering], _all_agree), Round([unaided, several])]
 
 
-def _plain_rounds(bench: Bench, examples: int) -> list[_Round]:
-    """At most four calls."""
-    matches = tuple(bench.matches)
-    first = [
-        Ask("closest", matches[: min(1, examples)]),
-        Ask("complementary", complementary(bench.source, matches, examples)),
-    ]
-    second = [Ask("zero-shot", ()), Ask("several", matches[:examples])]
-    return [_Round(first, _all_agree), _Round(second)]
+def _any_sure(pool: Sequence[Candidate]) -> bool:
+    return any((candidate.score or 0) >= SURE and _is_sound(candidate) for candidate in pool)
 
 
 def _is_sound(candidate: Candidate) -> bool:
@@ -64,12 +62,12 @@ def pool_search(bench: Bench, model: ModelInfo, examples: int) -> Task[Outcome]:
     near_copies = near_copy.NearCopies(bench.source, bench.matches)
     adopted = [bench.adopt(match) for match in bench.matches[:1]]
     written: list[Candidate] = []
-    widest: dict[tuple[Match, ...], int] = {}  # the beam that each prompt has had
-    for asks, settles in (_guided_rounds if model.guides else _plain_rounds)(bench, examples):
+    widest: dict[tuple[tuple[Match, ...], bool], int] = {}  # the beam that each prompt has had
+    for asks, settles in rounds(bench, model, examples):
         calls = []
         for ask in asks:
-            if ask.beams > widest.get(ask.examples, 0):
-                widest[ask.examples] = ask.beams
+            if ask.beams > widest.get((ask.examples, ask.guided), 0):
+                widest[ask.examples, ask.guided] = ask.beams
                 calls.append(fitted(bench, ask))
         if not calls:
             continue

@@ -1,7 +1,6 @@
 """`adapt`: from a memory alone, fit the estimator and the guide to its domain and to one model."""
 
 import random
-import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -12,13 +11,13 @@ from mutatis.evaluation.metrics import CorpusScores, corpus_scores
 from mutatis.evaluation.significance import paired_bootstrap
 from mutatis.formats.pairs import read_pairs
 from mutatis.guidance.files import FILE as GUIDE_FILE
-from mutatis.guidance.files import find_guide
 from mutatis.memory.duplicates import duplicate_key
 from mutatis.progress import progress_bar
 from mutatis.quality.trees import Purpose, TreeEstimator
 from mutatis.settings import Settings
 from mutatis.training.budget import Budget
 from mutatis.training.folder import RunFolder
+from mutatis.training.labels import correlations, scored
 from mutatis.training.lessons import split_pairs
 from mutatis.training.pools import Pool, Recorder, collect_pools
 from mutatis.training.trees import fit_trees, label
@@ -61,7 +60,7 @@ def adapt(settings: Settings, folder: RunFolder, budget: Budget, most_pairs: int
         apart, training = pairs[: len(before)], pairs[count:]
 
         draft = replace(settings, estimator=str(folder.scratch))
-        if base.info.guides:
+        if base.info.architecture:
             _adapt_guide(base, training[::-1], folder.scratch, budget)
         recorder = Recorder(general)
         with _sharing(base, draft, recorder) as adapted:
@@ -137,7 +136,8 @@ def _adapt_guide(base: Translator, pairs: Sequence[Pair], folder: Path, budget: 
     # Fitting takes about half as long again as observing.
     chunks = _chunks("Observing", pairs[:MOST_LESSONS], budget, GUIDE_TIME * budget.left)
     lessons = [lesson for chunk in chunks for lesson in observe(base, chunk)]
-    save_guide(fit_guide(lessons, load_guide(find_guide(None)), epochs=2), folder)
+    if lessons and (shipped := base.pipeline.tools.guide):
+        save_guide(fit_guide(lessons, load_guide(shipped), epochs=2), folder / GUIDE_FILE)
 
 
 def _measure(
@@ -154,13 +154,7 @@ def _measure(
         return corpus_scores([each.text for each in translations], references, language)
 
     old, new = scores(before), scores(after)
-    scored = [i for i, translation in enumerate(after) if translation.score is not None]
-    bleus = new.sentence_bleus()
-    try:
-        estimates = [after[i].score or 0.0 for i in scored]
-        pearson = statistics.correlation(estimates, [bleus[i] for i in scored])
-    except statistics.StatisticsError:  # all alike
-        pearson = None
+    pearson = correlations(*scored(after, new.sentence_bleus())).get("pearson")
     kept = new.bleu + new.chrf > old.bleu + old.chrf
     p = paired_bootstrap(old, new).bleu
     return Gain(trained, len(pairs), old.bleu, old.chrf, new.bleu, new.chrf, p, pearson, kept)

@@ -8,13 +8,15 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from mutatis.backends.causal import CausalBackend
 from mutatis.backends.seq2seq import Seq2SeqBackend
 from mutatis.checks import split
 from mutatis.guidance.evidence import Evidence
 from mutatis.guidance.network import Guide, Signals, Trail
 from mutatis.methods import example_count
 from mutatis.pipeline import Order
-from mutatis.search.pool import guided_asks
+from mutatis.quality.estimator import Place
+from mutatis.search.pool import rounds
 from mutatis.translator import Translator
 from mutatis.types import Pair, Segment
 from mutatis.workbench import Workbench
@@ -41,16 +43,17 @@ class Lesson(NamedTuple):
 
 def observe(translator: Translator, pairs: Sequence[Pair]) -> list[Lesson]:
     """What the model thinks along each pair's target, under one of the prompts of `auto`."""
-    backend, pipeline = translator.backend, translator.pipeline
-    if not isinstance(backend, Seq2SeqBackend):
+    backend, model, pipeline = translator.backend, translator.info, translator.pipeline
+    if not isinstance(backend, CausalBackend | Seq2SeqBackend):
         return []
     requests, answers = [], []
     for number, pair in enumerate(pairs):
         parts = split(Segment(pair.source)).parts
         if len(parts) == 1:
             matches = pipeline.retrieve(Order(parts[0], translator.memory, hidden=pair), parts[0])
-            bench = Workbench(pipeline.tools, parts[0], matches, 0)
-            asks = guided_asks(bench, example_count(translator.settings, translator.info))
+            bench = Workbench(pipeline.tools, parts[0], matches, Place())
+            plan = rounds(bench, model, example_count(translator.settings, model))
+            asks = [ask for step in plan[:2] for ask in step.asks if ask.guided]
             requests.append(bench.request(asks[number % len(asks)]))
             answers.append(bench.show(pair).target)
     return [make_lesson(*taught) for taught in backend.teach(requests, answers)] if requests else []

@@ -13,6 +13,7 @@ from mutatis.formats.decoding import read_bytes
 from mutatis.formats.tables.columns import HEADER_ROWS
 from mutatis.formats.tables.delimited import DelimitedTable
 from mutatis.formats.text import read_lines
+from mutatis.types import Translation
 
 FORMAT = 1
 MARK = "mutatis_labels"  # the key of the format's version, in the first line
@@ -62,6 +63,15 @@ def read_aligned(sources: Path, translations: Path) -> list[tuple[str, str]]:
     if len(left) != len(right):
         raise InputError(f"{sources} has {len(left):,} lines, and {translations} {len(right):,}")
     return list(zip(left, right, strict=True))
+
+
+def scored(
+    translations: Sequence[Translation], labels: Sequence[float]
+) -> tuple[list[float], list[float]]:
+    """The scores and their labels. A segment that was copied or failed has no score."""
+    pairs = zip(translations, labels, strict=True)
+    known = [(each.score, label) for each, label in pairs if each.score is not None]
+    return [score for score, _ in known], [label for _, label in known]
 
 
 def correlations(estimates: Sequence[float], labels: Sequence[float]) -> dict[str, float]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
+from mutatis.backends.causal.choosers import Chooser, likeliest
 from mutatis.backends.causal.codec import Codec
 from mutatis.backends.stops import before_stop
 from mutatis.types import Output
@@ -17,6 +18,7 @@ class Answer:
     stop: tuple[str, ...] = ()
     session: int = 0
     drafts: Sequence[Sequence[int]] = ()
+    chooser: Chooser = likeliest
     tokens: list[int] = field(default_factory=list)
     logprobs: list[float] = field(default_factory=list)
     ended: bool = False

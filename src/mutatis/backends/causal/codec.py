@@ -58,6 +58,11 @@ def _chat_text(tokenizer: Any, messages: Sequence[Message]) -> str:
     return text
 
 
+def gap_after(prompt: Prompt) -> str:
+    """What a model writes between this prompt and its answer."""
+    return " " if isinstance(prompt, str) and not prompt[-1:].isspace() else ""
+
+
 class Codec:
     """A tokenizer, and the tokens with which its model ends an answer."""
 
@@ -79,10 +84,14 @@ class Codec:
 
     def as_answer(self, text: str, prompt: Prompt, stop: Sequence[str]) -> tuple[int, ...]:
         """The tokens with which the model would give this text and then end."""
-        if isinstance(prompt, str):
-            spaced = prompt[-1:].isspace() or text[:1].isspace()
-            text = text if spaced else f" {text}"
-            if stop:
-                return self.encode(text + stop[0])
-        end = self.tokenizer.eos_token_id
-        return self.encode(text) + (() if end is None else (end,))
+        text = text if text[:1].isspace() else gap_after(prompt) + text
+        if isinstance(prompt, str) and stop:
+            return self.encode(text + stop[0])
+        return *self.encode(text), self.end(prompt, stop)
+
+    def end(self, prompt: Prompt, stop: Sequence[str]) -> int:
+        """The token with which the model would end its answer."""
+        if isinstance(prompt, str) and stop:
+            return self.encode(stop[0])[-1]
+        end: int | None = self.tokenizer.eos_token_id
+        return min(self.ends, default=0) if end is None else end

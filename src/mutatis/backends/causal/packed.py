@@ -192,27 +192,18 @@ class PackedEngine:
 
     def _accept(self, work: _Pass, logits: torch.Tensor) -> None:
         """Keeps each guess as far as the model agrees, and the model's own next token."""
-        logprobs, best = _choices(logits)
-        start = 0
-        for sequence in work.readers:
+        sizes = [len(sequence.guess.tokens) + 1 for sequence in work.readers]
+        for sequence, rows in zip(work.readers, logits[: sum(sizes)].split(sizes), strict=True):
             answer, guess = sequence.answer, sequence.guess
-            wrong = (i for i, token in enumerate(guess.tokens) if token != best[start + i])
-            accepted = next(wrong, len(guess.tokens))
-            self._drafter.record(guess, accepted)
-            rows = slice(start, start + accepted + 1)
-            answer.extend(best[rows], logprobs[rows])
-            start += len(guess.tokens) + 1
+            tokens, logprobs = [], []
+            for guessed, row in zip([*guess.tokens, None], rows, strict=True):
+                token, logprob = answer.chooser(row.log_softmax(-1, dtype=torch.float32))
+                tokens.append(token)
+                logprobs.append(logprob)
+                if token != guessed:
+                    break
+            self._drafter.record(guess, len(tokens) - 1)
+            answer.extend(tokens, logprobs)
             kept = sequence.shareable + len(answer.tokens)
             self._store.free(sequence.slots[kept:])
             del sequence.slots[kept:]
-
-
-def _choices(logits: torch.Tensor) -> tuple[list[float], list[int]]:
-    """Each row's best log-probability and token."""
-    logprobs, tokens = list[float](), list[int]()
-    for rows in torch.split(logits, 16):  # few enough to stay in the processor's cache
-        scores = rows.log_softmax(-1, dtype=torch.float32)
-        logprobs += scores.amax(-1).tolist()
-        # numpy's argmax is vectorized, and ten times faster than torch's on a CPU.
-        tokens += (scores.numpy() if scores.is_cpu else scores).argmax(-1).tolist()
-    return logprobs, tokens

@@ -50,12 +50,11 @@ class PlainEngine:
         rows = list(zip(padding, batch, strict=True))
 
         def record(_: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
-            logprobs, tokens = scores.log_softmax(-1).max(-1, keepdim=True)
-            for answer, token, logprob in zip(
-                batch, tokens.tolist(), logprobs.tolist(), strict=True
-            ):
+            for answer, row, logprobs in zip(batch, scores, scores.log_softmax(-1), strict=True):
                 if not answer.done:
-                    answer.extend(token, logprob)
+                    token, logprob = answer.chooser(logprobs)
+                    answer.extend([token], [logprob])
+                    row[token] = torch.inf  # so that `generate` goes on from it
             return scores
 
         def done(*_: object, **__: object) -> torch.Tensor:

@@ -55,8 +55,4 @@ class Store:
             heads, _, width = key.shape
             self._layers[layer] = key.new_empty(2, heads, self.capacity, width, dtype=self.dtype)
         stored = self._layers[layer]
-        both = torch.stack((key, value)).to(self.dtype).contiguous()
-        # It copies element by element, so as few as possible.
-        wide = torch.int64 if both.shape[-1] * both.itemsize % 8 == 0 else self.dtype
-        stored.view(wide).index_copy_(2, slots, both.view(wide))
-        return stored
+        return stored.index_copy_(2, slots, torch.stack((key, value)).to(self.dtype))

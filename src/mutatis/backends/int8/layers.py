@@ -76,8 +76,6 @@ class _Int8Product:
         self._last = _LastProduct()
 
     def output(self, index: int, inputs: torch.Tensor) -> torch.Tensor:
-        if len(self._sizes) == 1:
-            return self._multiply(inputs)
         last = self._last
         if inputs is not last.inputs or index not in last.unread:
             last.unread = dict(enumerate(self._multiply(inputs).split_with_sizes(self._sizes, -1)))

@@ -56,7 +56,7 @@ class Seq2SeqBackend:
             identity=f"{pretrained.identity(model)} {formats} {languages}",
             template=tuning.template if tuning else untuned,
             slots=384,
-            guides=True,
+            architecture="seq2seq",
             one_language_pair=bool(self._start),
             weights=pretrained.fingerprint(model),
             tuned_examples=tuning.examples if tuning else None,
