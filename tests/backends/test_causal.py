@@ -164,7 +164,7 @@ def test_without_bf16_a_large_model_computes_in_fp32_but_is_not_copied(tmp_path,
     first_token = replace(REQUEST, stop=("",))
     expected = pytest.approx(output(exact, first_token).logprob, abs=0.2 if vnni else 1e-4)
     assert output(lean, first_token).logprob == expected
-    layers = lean._engine._model.model.layers
+    layers = lean._engine.engines[0]._model.model.layers
     assert all(p.dtype == torch.bfloat16 for p in layers.parameters() if p.ndim == 2)
 
 

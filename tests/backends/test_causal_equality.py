@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from mutatis.backends import hardware
 from mutatis.backends.causal import CausalBackend, backend, packed
 from mutatis.backends.causal.attention import PACKABLE
+from mutatis.backends.causal.team import Team
 from mutatis.backends.limits import answer_limit
 from mutatis.types import Request
 
@@ -96,8 +97,7 @@ def test_any_mix_of_sessions_drafts_and_stops_equals_generate(loaded, data):
         engine.release(data.draw(st.integers(0, 3)))
     for session in range(3):
         engine.release(session)
-    store = engine._engine._store
-    assert store.room == store.capacity
+    assert all(each._store.room == each._store.capacity for each in engine._engine.engines)
 
 
 def tiny(folder, model_type, **config):
@@ -118,7 +118,7 @@ def test_every_packable_architecture_equals_generate(model_type, tmp_path):
     config = tiny_models.DECODER | {"hidden_size": 64, "head_dim": 16} | QUIRKS.get(model_type, {})
     folder = tiny(tmp_path, model_type, **config)
     engine = CausalBackend(folder, "fp32")
-    assert isinstance(engine._engine, packed.PackedEngine)
+    assert isinstance(engine._engine, Team)
     check_all(engine, Reference(folder), search("Die", examples=EXAMPLES[:2]))
     first_token = [Request("Die Datei", "Die", stop=("",))]
     exact, default = (
@@ -139,14 +139,14 @@ FALLBACKS = {
 def test_other_architectures_fall_back_and_equal_generate(model_type, tmp_path):
     folder = tiny(tmp_path, model_type, **FALLBACKS[model_type])
     engine = CausalBackend(folder, "fp32")
-    assert not isinstance(engine._engine, packed.PackedEngine)
+    assert not isinstance(engine._engine, Team)
     stopped = [replace(request, stop=("e", "n")) for request in search("Datei")]
     check_all(engine, Reference(folder), search("Die") + stopped)
 
 
 def test_a_store_too_small_for_all_sessions_changes_no_answer(tmp_path, monkeypatch):
     folder = tiny_models.llama(tmp_path)
-    monkeypatch.setattr(backend, "MOST_STORED_TOKENS", 150)
+    monkeypatch.setattr(backend, "MOST_STORED_TOKENS", 150 * hardware.workers_and_threads()[0])
     engine, reference = CausalBackend(folder, "fp32"), Reference(folder)
     sessions = [search(source, n, EXAMPLES[n : n + 3]) for n, source in enumerate(SOURCES)]
     for _ in range(2):
@@ -162,5 +162,5 @@ def test_an_interrupted_pass_leaves_nothing_half_written(tmp_path, monkeypatch):
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(packed.PackedAttention, "attend", interrupt)
-        engine.submit(search("Die"))
-    check_all(engine, Reference(folder), search("Die"))
+        engine.submit(search("Die", 1) + search("Datei", 2))
+    check_all(engine, Reference(folder), search("Die", 1) + search("Datei", 2))

@@ -2,14 +2,18 @@
 
 import ctypes
 import platform
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
+from typing import TypeVar
 
 import psutil
 import torch
 
 from mutatis.settings import Precision
 
+Batch = TypeVar("Batch")
+Result = TypeVar("Result")
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # glibc's malloc.h
 
@@ -39,7 +43,33 @@ def workers_and_threads() -> tuple[int, int]:
     """Small products divide badly among a CPU's threads, so whole batches run side by side."""
     cores = torch.get_num_threads()
     threads = max(1, min(4, cores // 2))
-    return min(8, cores // threads), threads
+    return min(8, cores // threads) if device() == "cpu" else 1, threads
+
+
+def side_by_side(
+    work: Callable[[Batch], Result],
+    batches: Sequence[Batch],
+    abandon: Callable[[], None] = lambda: None,
+) -> list[Result]:
+    """Each batch on a share of the cores. After an error or Ctrl-C, `abandon` tells the others."""
+    workers = min(len(batches), workers_and_threads()[0])
+    if workers < 2:
+        return list(map(work, batches))
+    threads = torch.get_num_threads() // workers
+    with threads_restored(), ThreadPoolExecutor(workers, "model", _use_threads, (threads,)) as pool:
+        futures = [pool.submit(work, batch) for batch in batches]
+        try:
+            for future in as_completed(futures):
+                future.result()
+        finally:
+            abandon()
+            pool.shutdown(cancel_futures=True)
+    return [future.result() for future in futures]
+
+
+def _use_threads(count: int) -> None:
+    torch.get_num_threads()  # a thread's first call sets its count anew
+    torch.set_num_threads(count)
 
 
 @contextmanager

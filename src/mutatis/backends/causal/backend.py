@@ -17,6 +17,7 @@ from mutatis.backends.causal.network import load_network
 from mutatis.backends.causal.packed import PackedEngine
 from mutatis.backends.causal.plain import PlainEngine
 from mutatis.backends.causal.store import Store
+from mutatis.backends.causal.team import Team
 from mutatis.backends.limits import answer_limit, context_error
 from mutatis.errors import ModelError, RequestError
 from mutatis.guidance.evidence import Evidence, gather_evidence
@@ -35,10 +36,14 @@ class CausalBackend:
         network = load_network(model, tokenizer, precision)
         config, device = network.model.config.get_text_config(), hardware.device()
         capacity = min(MOST_STORED_TOKENS, hardware.free_memory() // 2 // network.token_bytes)
+        # A large model's products are long enough to keep all cores busy.
+        workers = hardware.workers_and_threads()[0] if network.packs and not network.large else 1
+        capacity //= workers
         self._context = min(getattr(config, "max_position_embeddings", capacity), capacity)
         self._codec = Codec(tokenizer, network.ends)
-        self._engine: PackedEngine | PlainEngine | None = (
-            PackedEngine(network.model, Store(capacity, network.dtype), PASS_TOKENS[device])
+        stores = (Store(capacity, network.dtype) for _ in range(workers))
+        self._engine: Team | PlainEngine | None = (
+            Team([PackedEngine(network.model, store, PASS_TOKENS[device]) for store in stores])
             if network.packs
             else PlainEngine(network.model, capacity // 4, self._context)
         )

@@ -2,7 +2,9 @@
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
+from concurrent.futures import CancelledError
 from dataclasses import dataclass, field
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -67,11 +69,13 @@ class PackedEngine:
             self._hold(self._sessions.pop(session), None)
 
     @torch.inference_mode()
-    def run(self, answers: Sequence[Answer]) -> None:
+    def run(self, answers: Sequence[Answer], abandoned: Event) -> None:
         waiting = deque(self._in_order(answers))
         running: list[_Sequence] = []
         try:
             while waiting or running:
+                if abandoned.is_set():
+                    raise CancelledError
                 work = self._fill(running, waiting)
                 self._accept(work, self._forward(work))
                 for sequence in running:
@@ -193,7 +197,8 @@ class PackedEngine:
     def _accept(self, work: _Pass, logits: torch.Tensor) -> None:
         """Keeps each guess as far as the model agrees, and the model's own next token."""
         sizes = [len(sequence.guess.tokens) + 1 for sequence in work.readers]
-        for sequence, rows in zip(work.readers, logits[: sum(sizes)].split(sizes), strict=True):
+        tables = logits[: sum(sizes)].split_with_sizes(sizes)
+        for sequence, rows in zip(work.readers, tables, strict=True):
             answer, guess = sequence.answer, sequence.guess
             tokens, logprobs = [], []
             for guessed, row in zip([*guess.tokens, None], rows, strict=True):

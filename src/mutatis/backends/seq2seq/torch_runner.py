@@ -1,7 +1,6 @@
 """Running a model with transformers: guided, on a GPU, in bf16, or where CTranslate2 cannot."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import torch
@@ -30,11 +29,6 @@ def runs_in_int8(precision: Precision) -> bool:
     return precision in ("auto", "int8") and hardware.has_int8()
 
 
-def _limit_threads(count: int) -> None:
-    torch.get_num_threads()  # a thread's first call sets its count anew
-    torch.set_num_threads(count)
-
-
 class _Echoing(torch.nn.Module):
     """Shows encoder and decoder the same tokens, to be calibrated like a causal model."""
 
@@ -49,8 +43,7 @@ class _Echoing(torch.nn.Module):
 class TorchRunner:
     def __init__(self, model: str, precision: Precision, start: list[int]) -> None:
         self._device = hardware.device()
-        on_cpu = self._device == "cpu"
-        self._workers, self._threads = hardware.workers_and_threads() if on_cpu else (1, 1)
+        self._workers, _ = hardware.workers_and_threads()
         dtype = hardware.float_dtype(precision)
         with pretrained.loading(model):
             self._model: Any = AutoModelForSeq2SeqLM.from_pretrained(
@@ -93,7 +86,7 @@ class TorchRunner:
         planned = list(self._plan(rows))
         work = [[rows[i] for i in batch] for batch in planned]
         answers: dict[int, list[Decoded]] = {}
-        for batch, decoded in zip(planned, self._decode_all(work), strict=True):
+        for batch, decoded in zip(planned, hardware.side_by_side(self._decode, work), strict=True):
             answers.update(zip(batch, decoded, strict=True))
         return [answers[i] for i in range(len(rows))]
 
@@ -106,15 +99,6 @@ class TorchRunner:
             share = max(FEWEST_ROWS, -(-len(sizes) // self._workers))
             most = min(DECODER_ROWS[self._device], share)
             yield from batches(sizes, most, DECODER_TOKENS[self._device])
-
-    def _decode_all(self, work: Sequence[Sequence[Row]]) -> list[list[list[Decoded]]]:
-        if min(len(work), self._workers) < 2:
-            return list(map(self._decode, work))
-        with (
-            hardware.threads_restored(),
-            ThreadPoolExecutor(self._workers, "decoder", _limit_threads, (self._threads,)) as pool,
-        ):
-            return list(pool.map(self._decode, work))
 
     @torch.inference_mode()
     def _decode(self, rows: Sequence[Row]) -> list[list[Decoded]]:
