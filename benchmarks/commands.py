@@ -1,4 +1,4 @@
-"""Wall time, CPU time and peak memory of the commands that need no model, each in a new process.
+"""Wall time, CPU time and peak memory of each command and of the Python API, in a new process.
 
 Large inputs run at a tenth of their size too, which shows how time and memory grow.
 """
@@ -19,11 +19,24 @@ from scripted_server import answer, serving
 
 PSEUDO = "--from en --to de --model pseudo"
 REMOTE = "--from en --to de --model scripted --api-base {url} --memory memory.tsv"
+LOCAL = "--from en --to de --memory memory.tsv --no-cache --model"
+ESTIMATE = (
+    "qe score references.txt --sources in.txt --estimator cross-encoder/ms-marco-MiniLM-L6-v2"
+)
+API = """
+from mutatis import Translator
+with Translator(source="en", target="de", model="pseudo") as translator:
+    translator.translate(open("in.txt").read().splitlines())
+"""
 TINY = {
     "--help": "--help",
     "translate --help": "translate --help",
     "translate, pseudo": f"translate in.txt {PSEUDO}",
     "translate, server": f"translate in.txt {REMOTE}",
+    "translate, flan-t5-base": f"translate in.txt {LOCAL} google/flan-t5-base",
+    "translate, SmolLM2-360M": f"translate in.txt {LOCAL} HuggingFaceTB/SmolLM2-360M-Instruct",
+    "Python API, pseudo": "api.py",
+    "qe score, MiniLM-L6": ESTIMATE,
     "match": "match in.txt --memory memory.tsv --from en --to de",
     "check": "check memory.tsv --from en --to de",
     "evaluate": "evaluate in.txt --references references.txt",
@@ -32,9 +45,12 @@ TINY = {
 LARGE = {
     "PO, pseudo": (f"translate in.po -o out.po {PSEUDO}", 1),
     "XLIFF, pseudo, --report": (f"translate in.xlf -o out.xlf --report r.html {PSEUDO}", 1),
+    "Python API, pseudo": ("api.py", 1),
+    "match": ("match in.txt --memory memory.tsv --from en --to de --json", 1),
     "check, PO": ("check out.po", 1),
     "evaluate": ("evaluate in.txt --references references.txt", 1),
     "translate, server, auto": (f"translate in.txt -o out.txt {REMOTE}", 1 / 25),
+    "qe score, MiniLM-L6": (ESTIMATE, 1 / 25),
 }
 SHAPES = ["{}", "{}.", "{}.", "{} %s.", "&{}", "<b>{}</b> %d"]
 
@@ -70,6 +86,7 @@ def write_inputs(folder: Path, count: int) -> None:
         "in.txt": "".join(f"{text}\n" for text in texts),
         "references.txt": "".join(f"{text.replace('ba', 'bo')}\n" for text in texts),
         "memory.tsv": "en\tde\n" + "".join(f"{s}\t{shifted(s)}\n" for s in sentences(2000, seed=2)),
+        "api.py": API,
         "in.po": header + "".join(entries),
         "in.xlf": '<xliff version="1.2"><file original="a" source-language="en" datatype="po">'
         f"<body>\n{''.join(units)}</body></file></xliff>\n",
@@ -89,9 +106,10 @@ def translating(call: Any) -> Any:
 
 def measure(command: str, folder: Path) -> Cost:
     log, started = folder / "log", time.perf_counter()
+    program = [] if command.endswith(".py") else ["-m", "mutatis"]
     with log.open("wb") as output:
         process = subprocess.Popen(
-            [sys.executable, "-m", "mutatis", *command.split()],
+            [sys.executable, *program, *command.split()],
             cwd=folder,
             env=os.environ | {"MUTATIS_CACHE": str(folder / "cache")},
             stdout=output,

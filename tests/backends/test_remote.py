@@ -111,6 +111,8 @@ def test_retry_after_is_waited_for(connect):
         (None, ModelError, "does not answer", 6),
         (error(500, "oops"), RequestError, "oops", 6),
         (error(400, "Lower max_tokens", code="context_length_exceeded"), ContextError, "fit", 1),
+        (error(422, "`inputs` tokens + `max_new_tokens` must be <= 8"), ContextError, "fit", 1),
+        (error(429, "Request too large for m on tokens per min"), ContextError, "fit", 1),
         (error(400, "flagged"), RequestError, "flagged", 2),
         (Response(b"<html>Welcome</html>"), RequestError, "no JSON", 1),
         (Response({"choices": []}), RequestError, "no completion", 1),

@@ -63,7 +63,7 @@ def serve(tmp_path):
         def start(source="de", target="en", key=None, queue=256, name="pseudo"):
             """Under any other name, the model is shown examples and asked for several answers."""
             model = Model(name)
-            settings = Settings(source=source, target=target, model="pseudo", cache=False)
+            settings = Settings(source=source, target=target, model=name, cache=False)
             memory = Memory.from_pairs(PAIRS, source, target)
             translator = Translator.from_settings(settings, backend=model, memory=memory)
             stack.enter_context(translator)

@@ -140,6 +140,46 @@ def test_a_rendered_file_marks_only_what_was_not_accepted(server):
     assert render(server).text == CATALOGUE
 
 
+DRAFTS = """msgid ""
+msgstr "Language: en\\nPlural-Forms: nplurals=2; plural=n != 1;\\n"
+
+# Ask the vendor.
+#, fuzzy, c-format
+msgid "Drucke %s"
+msgstr "Print"
+
+#, fuzzy
+msgid "Blatt"
+msgid_plural "Blaetter"
+msgstr[0] "leaf"
+msgstr[1] "sheets"
+"""
+
+
+def test_drafts_are_reviewed_as_they_stand_and_change_only_when_edited(server):
+    answer = server.http.post("/api/files/translate", files={"file": ("a.po", DRAFTS)})
+    rows = json.loads(answer.text.splitlines()[-1])["rows"]
+    broken = rows[0]["translation"]
+    assert (broken["text"], broken["findings"][0]["hard"]) == ("Print", True)
+    assert "%s" in broken["candidates"][0]["text"]
+    targets = {
+        row["number"]: {
+            "number": row["number"],
+            "text": row["translation"]["text"],
+            "edited": False,
+        }
+        for row in rows
+    }
+
+    def download():
+        files = {"file": ("a.po", DRAFTS), "targets": json.dumps(list(targets.values()))}
+        return server.http.post("/api/files/render", files=files).text
+
+    assert download() == DRAFTS
+    targets[1] |= {"text": "sheet", "edited": True, "needs_review": False}
+    assert download() == DRAFTS.replace("leaf", "sheet")
+
+
 def test_a_broken_string_or_file_is_refused_with_its_place(server):
     broken = render(server, {"number": 0, "text": "Print"})
     assert broken.status_code == 422

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import AsyncIterator
+from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from typing import Annotated
 
@@ -18,7 +19,7 @@ from mutatis.report.views import ReportRow, to_json, view_rows
 from mutatis.server.errors import explain
 from mutatis.server.fields import Fields
 from mutatis.server.service import Served, Service
-from mutatis.types import Entry, Fill, Translation
+from mutatis.types import Candidate, Entry, Fill, Translation
 
 MAX_UPLOAD_BYTES = 64 * 2**20
 WINDOW = 32  # a file's segments in work at once, so that other clients never wait behind all of it
@@ -50,13 +51,13 @@ Window = Annotated[int, Depends(_reserve_window)]
 async def translate_file(
     file: UploadFile, request: Request, service: Served, window: Window
 ) -> StreamingResponse:
-    """Translate a file's empty entries.
+    """Translate a file's empty entries, and list its drafts with our candidates beside them.
 
     The answer is JSON lines: `{"done", "total"}` as the work goes on, and last `{"rows"}`, worst
     first, or `{"error"}`.
     """
-    job, places = await run_in_threadpool(_open, file, service)
-    lines = _progress(job, places, request, service, window)
+    job, entries = await run_in_threadpool(_open, file, service)
+    lines = _progress(job, entries, request, service, window)
     return StreamingResponse(lines, media_type="application/jsonl")
 
 
@@ -68,7 +69,7 @@ def render_file(file: UploadFile, targets: UploadFile, service: Served) -> Respo
     The header `Mutatis-Notices` is a JSON list of things that the user should know.
     """
     document = _read(file, service)
-    indexes = DocumentJob(document, service.translator).indexes
+    indexes = DocumentJob(document, service.translator, replace_drafts=True).indexes
     try:
         given = TypeAdapter(list[Target]).validate_json(targets.file.read())
     except ValidationError as error:
@@ -76,12 +77,14 @@ def render_file(file: UploadFile, targets: UploadFile, service: Served) -> Respo
     texts = {index: document.entries[index].segment.text for index in indexes}
     # Blank entries have no row, and are copied.
     fills = {i: Fill(text, needs_review=False) for i, text in texts.items() if not text.strip()}
-    for target in given:
-        if not 0 <= target.number < len(indexes):
-            raise HTTPException(400, f"this file has no row {target.number}")
-        if target.text.strip():
-            index = indexes[target.number]
-            fills[index] = _fill(service, document.entries[index], target)
+    if unknown := [target.number for target in given if not 0 <= target.number < len(indexes)]:
+        raise HTTPException(400, f"this file has no row {unknown[0]}")
+    rows = [(indexes[t.number], document.entries[indexes[t.number]], t) for t in given]
+    edited_groups = {entry.group for _, entry, target in rows if target.edited} - {None}
+    for index, entry, target in rows:
+        is_untouched = entry.target and target.text == entry.target and not target.edited
+        if target.text.strip() and (entry.group in edited_groups or not is_untouched):
+            fills[index] = _fill(service, entry, target)
     rendered = document.render(fills)
     headers = {"Mutatis-Notices": json.dumps([notice[:300] for notice in rendered.notices[:5]])}
     return Response(rendered.data, media_type="application/octet-stream", headers=headers)
@@ -93,16 +96,16 @@ def _read(file: UploadFile, service: Service) -> Document:
     return read_document(name, source, target, file.file.read())
 
 
-def _open(file: UploadFile, service: Service) -> tuple[DocumentJob, list[str]]:
-    """The job, and the place of each of its segments."""
+def _open(file: UploadFile, service: Service) -> tuple[DocumentJob, list[Entry]]:
+    """The job, and the entry of each of its segments."""
     document = _read(file, service)
     service.memory()  # the job starts from the translator's memory, which must be up to date
-    job = DocumentJob(document, service.translator)
-    return job, [document.entries[index].place for index in job.indexes]
+    job = DocumentJob(document, service.translator, replace_drafts=True)
+    return job, [document.entries[index] for index in job.indexes]
 
 
 async def _progress(
-    job: DocumentJob, places: list[str], request: Request, service: Service, window: int
+    job: DocumentJob, entries: list[Entry], request: Request, service: Service, window: int
 ) -> AsyncIterator[str]:
     translations: list[Translation] = []
     try:
@@ -113,8 +116,22 @@ async def _progress(
     except Exception as error:  # the status is sent by now, and the worker has logged it
         yield to_json({"error": explain(error).detail}) + "\n"
         return
-    rows = [ReportRow("", *row) for row in zip(places, job.segments, translations, strict=True)]
-    yield await run_in_threadpool(lambda: to_json({"rows": view_rows(rows)}) + "\n")
+    rows = (_row(service, *pair) for pair in zip(entries, translations, strict=True))
+    yield await run_in_threadpool(lambda: to_json({"rows": view_rows(list(rows))}) + "\n")
+
+
+def _row(service: Service, entry: Entry, ours: Translation) -> ReportRow:
+    """A draft may be someone's work, so it stands, and our translation becomes a candidate."""
+    shown = ours
+    if entry.state == "draft" and entry.target.strip():
+        shown = replace(ours, needs_review=True)
+        if ours.text != entry.target:
+            offered = ours.candidates or (Candidate(ours.text, ours.stop, score=ours.score),)
+            findings = service.findings(entry.segment, entry.target)
+            shown = Translation(
+                ours.source, entry.target, None, "draft", offered, (), ours.matches, findings
+            )
+    return ReportRow("", entry.place, entry.segment, shown)
 
 
 def _fill(service: Service, entry: Entry, target: Target) -> Fill:
@@ -122,7 +139,7 @@ def _fill(service: Service, entry: Entry, target: Target) -> Fill:
         service.check(entry.segment, target.text)
     except HTTPException as error:
         raise HTTPException(422, f"{entry.place}: {error.detail}") from error
-    if target.edited:
+    if target.edited or target.text == entry.target:
         return Fill(target.text, target.needs_review)
     stop = "exact" if target.reused else "model"
     machine = Translation("", target.text, target.score, stop, needs_review=target.needs_review)

@@ -90,11 +90,14 @@ class Service:
         if method.retriever and len(memory):
             memory.retriever(method.retriever)
 
+    def findings(self, segment: Segment, target: str) -> tuple[Finding, ...]:
+        return self._checker.check(segment, target)
+
     def check(self, segment: Segment, target: str) -> tuple[Finding, ...]:
         """A person's translation may fail soft checks, which are returned, but no hard one."""
         if not segment.text.strip() or not target.strip():
             raise HTTPException(422, "neither the source nor its translation may be empty")
-        findings = self._checker.check(segment, target)
+        findings = self.findings(segment, target)
         if broken := [finding.message for finding in findings if finding.hard]:
             raise HTTPException(422, "; ".join(broken))
         return findings

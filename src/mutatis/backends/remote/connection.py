@@ -24,7 +24,7 @@ LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 _OVERFLOW = re.compile(
     r"context[ _](length|size|window)|maximum (model|prompt) length|prompt is too long"
-    r"|input (is too long|token count)",
+    r"|input (is too long|token count)|`inputs` (tokens \+|must have less)",
     re.IGNORECASE,
 )
 _NO_QUOTA = re.compile(r"insufficient[_ ](quota|balance|credits)|credit balance", re.IGNORECASE)
@@ -133,9 +133,11 @@ class Connection:
         said = f"{self._message(response)} (HTTP {status})"
         if status == 402 or _NO_QUOTA.search(text):
             raise ModelError(f"{self.name}: the quota is spent: {said}")
-        if status in (408, 409, 429):
+        # OpenAI says this with a 429 where one request alone passes the limit for a minute.
+        is_too_large = status == 413 or "Request too large" in text
+        if status in (408, 409, 429) and not is_too_large:
             return said
-        if status == 413 or _OVERFLOW.search(text):
+        if is_too_large or _OVERFLOW.search(text):
             raise ContextError(f"it does not fit the model's context: {said}")
         if status == 404 or _NO_MODEL.search(text):
             raise ModelError(f"{self.name}: unknown model or wrong --api-base: {said}")

@@ -58,7 +58,7 @@ async function translateFile(chosen) {
   }
   if (!rows.length) {
     showStep("start");
-    tell(`${file.name} has no untranslated segment.`, "doubtful");
+    tell(`${file.name} has nothing left to translate or review.`, "doubtful");
     return;
   }
   showStep("review");
