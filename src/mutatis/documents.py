@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from mutatis.calls import Usage
 from mutatis.formats.pairs import reviewed_pairs
+from mutatis.memory import Memory
 from mutatis.protocols import Backend, Document
 from mutatis.quality.estimator import Estimator
 from mutatis.settings import Settings
 from mutatis.translator import Progress, Translator
-from mutatis.types import Fill, Rendered, Translation
+from mutatis.types import Fill, Pair, Rendered, Translation
 
 
 def fill_for(translation: Translation, model_name: str) -> Fill:
@@ -22,6 +23,11 @@ def fill_for(translation: Translation, model_name: str) -> Fill:
     return Fill(translation.text, translation.needs_review, provenance)
 
 
+def _is_known(pair: Pair, memory: Memory) -> bool:
+    known = {match.target for match in memory.exact(pair.source) if match.context == pair.context}
+    return known == {pair.target}
+
+
 class DocumentJob:
     """The empty entries of a document. Its reviewed ones join the memory, for this job alone."""
 
@@ -31,7 +37,9 @@ class DocumentJob:
         wanted = {"empty", "draft"} if replace_drafts else {"empty"}
         self.indexes = [i for i, entry in enumerate(document.entries) if entry.state in wanted]
         self.segments = [document.entries[i].segment for i in self.indexes]
-        self.own = reviewed_pairs(document) if self.indexes else []
+        reviewed = reviewed_pairs(document) if self.indexes else []
+        # Pairs that came from the memory would only change the prompts, and void stored answers.
+        self.own = [pair for pair in reviewed if not _is_known(pair, translator.memory)]
         self.memory = translator.memory.with_pairs(self.own) if self.own else translator.memory
 
     def stream(self, progress: Progress | None = None) -> Iterator[Translation]:

@@ -100,3 +100,9 @@ def test_the_last_resort_shows_the_model_no_code():
 def test_a_missing_answer_shifts_nothing():
     with pytest.raises(ValueError, match="2 parts, but 1"):
         split(Segment("Dry.\nFold.")).join(["Falten."])
+
+
+def test_quoted_text_is_never_taken_for_a_choices_stand_in():
+    text = "{m, select, other {oar}} '{choice0}'"
+    layout = split(Segment(text))
+    assert layout.join([part.text for part in layout.parts]) == text

@@ -1,10 +1,14 @@
+from pathlib import Path
+
 import pytest
 from fakes import PAIRS, translator_for
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from mutatis import InputError, ModelError, Pair, Segment, Translator
+from mutatis.documents import DocumentJob
 from mutatis.errors import ContextError, RequestError
+from mutatis.formats import read_document
 from mutatis.quality.indifferent import Indifferent
 from mutatis.types import Output
 
@@ -263,6 +267,15 @@ def test_a_causal_model_also_answers_without_the_guide(score, calls):
     guided, unguided, *_ = requests = translator.backend.requests
     assert guided.prompt == unguided.prompt and len(requests) == calls
     assert [request for request in requests if not request.guide] == [unguided]
+
+
+def test_a_file_adds_to_the_memory_only_what_it_lacks():
+    rows = [(PAIRS[0].source, PAIRS[0].target), (PAIRS[1].source, "It is too big."), (NEW, "")]
+    table = "de\ten\n" + "".join(f"{source}\t{target}\n" for source, target in rows)
+    job = DocumentJob(
+        read_document(Path("a.tsv"), "de", "en", table.encode()), translator_for(shout)
+    )
+    assert job.own == [Pair(*rows[1])]
 
 
 def test_a_malformed_icu_message_is_not_passed_off_as_translated():

@@ -1,5 +1,6 @@
 """A segment as the parts that a model translates, and the frame around them that code keeps."""
 
+import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -118,8 +119,7 @@ class _Splitter:
 
     def _message(self, message: icu.Message, segment: Segment) -> Layout:
         """Each choice is a placeholder in the sentence around it, and its branches are parts."""
-        taken = {node.name for node in message if isinstance(node, icu.Argument)}
-        names = (f"choice{n}" for n in range(2 * len(message)) if f"choice{n}" not in taken)
+        names = (f"choice{n}" for n in itertools.count() if f"choice{n}" not in segment.text)
         inner: dict[str, Layout] = {}
         pieces = []
         for node in message:
