@@ -102,6 +102,7 @@ def test_each_style_of_placeholder_must_survive_exactly(placeholder):
         (" ".join(f"This is crate {n}." for n in range(40)), "Das ist Kiste 0.", "truncation"),
         ("Stir", " ", "empty"),
         ("Add a tool", "Add a tool German: Werkzeug", "chatter"),
+        ("Add a tool", "Add a tool German:", "chatter"),
         ("<p>Dry <b>it</b></p>", "<p>Trocknen</p>", "tags"),
         ("<p>Dry it</p>", "<p>Trocknen", "tags"),
         (f"<p>{PROSE}</p>", f"<p><b>{PROSE}</p>", "tags"),

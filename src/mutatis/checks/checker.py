@@ -110,7 +110,8 @@ class Checker:
         source = _readable(segment.text, segment.text, segment.flags)
         target = _readable(target, segment.text, segment.flags)
         yield from check_wording(source, target, self._same_language)
-        if target.count(": ") > source.count(":") and (label := self._prompt_label(target)):
+        adds_colon = f"{target} ".count(": ") > source.count(":")
+        if adds_colon and (label := self._prompt_label(target)):
             yield Finding("chatter", f"'{label}' is a label of the prompt", True)
         alternatives: dict[str, list[Term]] = {}
         for term in self.terms(segment.text):
