@@ -23,6 +23,12 @@ def fill_for(translation: Translation, model_name: str) -> Fill:
     return Fill(translation.text, translation.needs_review, provenance)
 
 
+def open_indexes(document: Document, replace_drafts: bool) -> list[int]:
+    """Of the entries that are to be filled."""
+    wanted = {"empty", "draft"} if replace_drafts else {"empty"}
+    return [i for i, entry in enumerate(document.entries) if entry.state in wanted]
+
+
 def _is_known(pair: Pair, memory: Memory) -> bool:
     known = {match.target for match in memory.exact(pair.source) if match.context == pair.context}
     return known == {pair.target}
@@ -34,8 +40,7 @@ class DocumentJob:
     def __init__(self, document: Document, translator: Translator, replace_drafts: bool = False):
         self._document = document
         self._translator = translator
-        wanted = {"empty", "draft"} if replace_drafts else {"empty"}
-        self.indexes = [i for i, entry in enumerate(document.entries) if entry.state in wanted]
+        self.indexes = open_indexes(document, replace_drafts)
         self.segments = [document.entries[i].segment for i in self.indexes]
         reviewed = reviewed_pairs(document) if self.indexes else []
         # Pairs that came from the memory would only change the prompts, and void stored answers.

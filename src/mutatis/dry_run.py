@@ -24,12 +24,14 @@ class EchoBackend:
     """Stands in for the model that the settings name, without loading or calling it."""
 
     def __init__(self, settings: Settings) -> None:
-        architecture: Architecture | None = "causal" if settings.is_local else None
+        architecture: Architecture | None = None
         if settings.is_local:
             from mutatis.backends.pretrained import is_encoder_decoder
 
+            architecture = "causal"
             with suppress(ModelError, ImportError):  # an estimate needs no model
-                architecture = "seq2seq" if is_encoder_decoder(settings.model) else "causal"
+                if is_encoder_decoder(settings.model):
+                    architecture = "seq2seq"
         template = "instruction" if architecture == "seq2seq" else "chat"
         remote = bool(settings.api_base)
         self.info = ModelInfo(settings.model, "", template, 256, remote, architecture)

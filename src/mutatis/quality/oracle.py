@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from mutatis.errors import InputError
 from mutatis.evaluation.metrics import sentence_bleu
-from mutatis.quality.estimator import Case, Place
+from mutatis.quality.estimator import Case
 
 _SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
 _WORD_END = re.compile(r"\s")
@@ -24,16 +24,13 @@ class Oracle:
             )
 
     def score(self, cases: Sequence[Case]) -> list[list[float]]:
-        return [
-            [self._bleu(candidate.text, case.place) for candidate in case.candidates]
-            for case in cases
-        ]
+        return [self._bleus(case) for case in cases]
 
-    def _bleu(self, text: str, place: Place) -> float:
-        whole = self._references[place.line]
-        reference = whole[_cut(whole, place.start) : _cut(whole, place.end)]
+    def _bleus(self, case: Case) -> list[float]:
+        whole = self._references[case.place.line]
+        reference = whole[_cut(whole, case.place.start) : _cut(whole, case.place.end)]
         # A perfect match must reach 100, which floating point misses by a hair.
-        return round(sentence_bleu(text, reference, self._language), 9)
+        return [round(sentence_bleu(c.text, reference, self._language), 9) for c in case.candidates]
 
 
 def _cut(reference: str, share: float) -> int:

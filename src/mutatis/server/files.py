@@ -12,7 +12,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import StreamingResponse
 from pydantic import TypeAdapter, ValidationError
 
-from mutatis.documents import DocumentJob, fill_for
+from mutatis.documents import DocumentJob, fill_for, open_indexes
 from mutatis.formats import read_document
 from mutatis.protocols import Document
 from mutatis.report.views import ReportRow, to_json, view_rows
@@ -69,7 +69,7 @@ def render_file(file: UploadFile, targets: UploadFile, service: Served) -> Respo
     The header `Mutatis-Notices` is a JSON list of things that the user should know.
     """
     document = _read(file, service)
-    indexes = DocumentJob(document, service.translator, replace_drafts=True).indexes
+    indexes = open_indexes(document, replace_drafts=True)
     try:
         given = TypeAdapter(list[Target]).validate_json(targets.file.read())
     except ValidationError as error:

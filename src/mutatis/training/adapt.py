@@ -22,7 +22,7 @@ from mutatis.training.lessons import split_pairs
 from mutatis.training.pools import Pool, Recorder, collect_pools
 from mutatis.training.trees import fit_trees, label
 from mutatis.translator import Translator
-from mutatis.types import Pair, Translation
+from mutatis.types import GuideFile, Pair, Translation
 
 FEWEST_PAIRS = 40
 APART = 0.2  # of the pairs, for measuring
@@ -60,8 +60,8 @@ def adapt(settings: Settings, folder: RunFolder, budget: Budget, most_pairs: int
         apart, training = pairs[: len(before)], pairs[count:]
 
         draft = replace(settings, estimator=str(folder.scratch))
-        if base.info.architecture:
-            _adapt_guide(base, training[::-1], folder.scratch, budget)
+        if shipped := base.pipeline.tools.guide:
+            _adapt_guide(base, shipped, training[::-1], folder.scratch, budget)
         recorder = Recorder(general)
         with _sharing(base, draft, recorder) as adapted:
             pools: list[Pool] = []
@@ -129,14 +129,16 @@ def _chunks(
             size = int(min(CHUNK, (seconds - used) * done / used))
 
 
-def _adapt_guide(base: Translator, pairs: Sequence[Pair], folder: Path, budget: Budget) -> None:
+def _adapt_guide(
+    base: Translator, shipped: GuideFile, pairs: Sequence[Pair], folder: Path, budget: Budget
+) -> None:
     from mutatis.guidance.network import load_guide, save_guide
     from mutatis.training.guide import MOST_LESSONS, fit_guide, observe
 
     # Fitting takes about half as long again as observing.
     chunks = _chunks("Observing", pairs[:MOST_LESSONS], budget, GUIDE_TIME * budget.left)
     lessons = [lesson for chunk in chunks for lesson in observe(base, chunk)]
-    if lessons and (shipped := base.pipeline.tools.guide):
+    if lessons:
         save_guide(fit_guide(lessons, load_guide(shipped), epochs=2), folder / GUIDE_FILE)
 
 
